@@ -1,0 +1,45 @@
+SHELL := bash
+WITH_ENV := . tools/env.sh &&
+INSTALLED := build/venv/installed
+INTERFACES := $(wildcard msg/*.msg srv/*.srv)
+
+.PHONY: demo test lint setup bench clean
+
+demo: setup
+	@$(WITH_ENV) har demo $(if $(SOURCE),--source "$(SOURCE)") $(if $(WEIGHTS),--weights "$(WEIGHTS)")
+
+test: setup build/test-weights/exported lint
+	@$(WITH_ENV) python -m pytest $(ARGS)
+
+lint: $(INSTALLED)-test
+	@$(WITH_ENV) ruff check . && ruff format --check . && mypy && lint-imports --no-cache
+
+bench: setup build/test-weights/exported
+	@$(WITH_ENV) benchmarks/run.sh
+
+setup: build/colcon/built
+
+clean:
+	rm -rf build
+
+$(INSTALLED): setup.cfg tools/requirements-ros.txt
+	@tools/check_system.sh
+	@echo "Installing Python packages into build/venv ..."
+	@tools/install.sh
+	@touch $@
+
+$(INSTALLED)-test: $(INSTALLED) tools/requirements-test.txt
+	@echo "Installing the test tools ..."
+	@tools/install.sh -r tools/requirements-test.txt
+	@touch $@
+
+build/colcon/built: $(INSTALLED) CMakeLists.txt package.xml $(INTERFACES) $(wildcard launch/*.py config/*)
+	@echo "Building the package with colcon ..."
+	@tools/build.sh
+	@touch $@
+
+build/test-weights/exported: har_nodes/perception/export.py | $(INSTALLED)-test
+	@echo "Fetching and exporting the test networks ..."
+	@$(WITH_ENV) python tools/fetch_test_weights.py build/test-weights
+	@$(WITH_ENV) har models import build/test-weights/*.pt --weights build/test-weights
+	@touch $@

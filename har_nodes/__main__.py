@@ -1,0 +1,3 @@
+from har_nodes.cli.main import main
+
+main()

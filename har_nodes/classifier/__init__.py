@@ -1,0 +1,1 @@
+"""The W/U classifier: features, solver, model file and explanations."""

@@ -1,0 +1,1 @@
+"""Object actions on a counter: motion, regions, color gallery and homography."""

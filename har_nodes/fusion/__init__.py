@@ -1,0 +1,1 @@
+"""Per-person decisions, episodes and the offline pipeline."""

@@ -1,0 +1,1 @@
+"""Pixels to skeletons and objects: networks, tracking, depth, and when to run what."""

@@ -1,0 +1,1 @@
+"""The recipe book and its scorer, Eq. (1) to (8)."""

@@ -1,0 +1,1 @@
+"""Videos, bags, JSON Lines, photo folders and benchmark sets."""

@@ -1,0 +1,1 @@
+"""The nodes, their QoS and diagnostics."""

@@ -1,0 +1,1 @@
+"""Overlay, plots and reports."""

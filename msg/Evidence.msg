@@ -1,0 +1,6 @@
+uint8 JOINT=0
+uint8 OBJECT=1
+
+uint8 kind
+string name    # A joint, a limb or an object class.
+float32 share  # Its part of what speaks for the label, 0 to 1.

@@ -1,0 +1,4 @@
+# Everyone in one image.
+
+std_msgs/Header header
+Activity[] people

@@ -1,0 +1,5 @@
+"""Serves pip. colcon builds through CMakeLists.txt."""
+
+from setuptools import setup
+
+setup()

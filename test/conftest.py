@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(autouse=True)
+def har_home(tmp_path, monkeypatch):
+    """No test reads or writes the user's own files."""
+    monkeypatch.setenv("HAR_HOME", str(tmp_path / "har_home"))
+    monkeypatch.delenv("HAR_WEIGHTS", raising=False)
+    return tmp_path / "har_home"
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("HAR_DATA"):
+        pytest.skip("needs the public data sets: set HAR_DATA (see docs/data.md)")
+    return Path(os.environ["HAR_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def weights():
+    folder = ROOT / "build" / "test-weights"
+    if not any(folder.glob("*.onnx")):
+        pytest.skip("needs the test networks, which `make test` puts in build/test-weights")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def har():
+    """Run the `har` command as a user would."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "har_nodes", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=300, check=False, **options)
+
+    return run

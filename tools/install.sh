@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Makes build/venv and installs the package into it, with any further pip arguments.
+# Uses the sourced ROS distribution, or else ROS as wheels.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+venv=build/venv
+
+if [ -n "${ROS_DISTRO:-}" ]; then
+  "${PYTHON:-python3}" -m venv --system-site-packages $venv
+  # The distribution's cv_bridge is built against the system's NumPy, so pip must not replace that.
+  ros=("numpy==$("${PYTHON:-python3}" -c 'import numpy; print(numpy.__version__)')" colcon-cmake colcon-ros)
+else
+  "${PYTHON:-python3}" -m venv $venv
+  ros=("numpy<2" -r tools/requirements-ros.txt)
+fi
+touch build/COLCON_IGNORE
+
+if ! $venv/bin/python -m pip install -e . "${ros[@]}" "$@" >build/pip.txt 2>&1; then
+  tail -n 20 build/pip.txt >&2
+  exit 1
+fi
+
+if [ -z "${ROS_DISTRO:-}" ]; then
+  # The wheels' CMake files name the Python and NumPy headers of the machine that built them.
+  headers=$($venv/bin/python -c 'import numpy, sysconfig; print(sysconfig.get_path("include"), numpy.get_include(), sep=";")')
+  find $venv/share -name '*.cmake' -exec sed -i -E "s|\"/opt/python/cp3[^\"]*\"|\"$headers\"|" {} +
+fi
