@@ -1,0 +1,120 @@
+"""Our recordings: one JSON object for each message, and no pixels. docs/inputs.md has the format."""
+
+import gzip
+import json
+import re
+import sys
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from pydantic_core import from_json
+
+from har_nodes.errors import HarError
+from har_nodes.messages.json_fields import from_fields, to_fields
+from har_nodes.messages.topics import split_topic
+from har_nodes.records import TOPICS, Answer, Observation
+from har_nodes.storage import replacing
+
+FORMAT_VERSION = 1
+MAX_LINE_LENGTH = 1 << 23
+MAX_STAMP_S = 1 << 31
+SUFFIXES = (".jsonl", ".jsonl.gz", ".ndjson", ".json")
+
+_STAMP = re.compile(r'"stamp"\s*:\s*(\d{1,10}\.\d{1,9})\s*[,}]')
+_encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+
+
+def to_line(record: Observation | Answer, with_version: bool = False) -> str:
+    # Written as digits, since a double cannot hold the nanoseconds of a date.
+    stamp = f"{Decimal(int(record.header.stamp_ns)).scaleb(-9):.9f}".rstrip("0")
+    stamp += "0" * stamp.endswith(".")
+    fields = to_fields(record) | ({"format_version": FORMAT_VERSION} if with_version else {})
+    return f'{{"topic": "/{TOPICS[type(record)]}", "stamp": {stamp}, {_encode(fields)[1:]}\n'
+
+
+@contextmanager
+def jsonl_writer(path: Path | str) -> Iterator[Callable[[object], None]]:
+    """Yield a function that writes one record, and passes over those without a topic, such as frames.
+
+    The file appears when the block ends without an error. "-" is standard output.
+    """
+    with ExitStack() as stack:
+        file: IO[str] = sys.stdout
+        if str(path) != "-":
+            scratch = stack.enter_context(replacing(Path(path)))
+            file = stack.enter_context(_open(scratch, "wt", "utf-8"))
+        first = True
+
+        def write(record: Any) -> None:
+            nonlocal first
+            if type(record) in TOPICS:
+                file.write(to_line(record, with_version=first))
+                first = False
+                if file is sys.stdout:
+                    file.flush()
+
+        yield write
+
+
+def write_jsonl(path: Path | str, records: Iterable[object]) -> None:
+    with jsonl_writer(path) as write:
+        for record in records:
+            write(record)
+
+
+def read_jsonl(path: Path | str, record_types: Collection[type] = TOPICS) -> Iterator[Any]:
+    """Yield the records of these types in the file's order, and pass over lines of other topics."""
+    namespaces: set[str] = set()
+    number = 0
+    try:
+        with _open(Path(path), "rt", "utf-8-sig") as file:
+            for number, line in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH), ""), 1):  # noqa: B007
+                if len(line) == MAX_LINE_LENGTH:
+                    raise HarError(f"longer than the limit of {MAX_LINE_LENGTH >> 20} MiB")
+                if not line.isspace() and (record := _from_line(line, record_types, namespaces)):
+                    yield record
+    except HarError as error:
+        raise HarError(f"{path}, line {number}: {error}") from None
+    except UnicodeDecodeError:
+        raise HarError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise HarError(f"{path}: not a gzip file, or cut off after line {number}") from None
+    except OSError as error:
+        raise HarError(f"cannot read {path}: {error.strerror or error}") from None
+
+
+def _open(path: Path, mode: str, encoding: str) -> Any:
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, mode, compresslevel=6, encoding=encoding)
+    return path.open(mode, encoding=encoding)
+
+
+def _from_line(line: str, record_types: Collection[type], namespaces: set[str]) -> Any:
+    try:
+        fields = from_json(line)
+    except ValueError as error:
+        problem = str(error).replace("line 1 ", "").split(" at line 2")[0]
+        raise HarError(f"not one whole JSON object ({problem})") from None
+    if not isinstance(fields, dict) or not isinstance(topic := fields.pop("topic", None), str):
+        raise HarError('not a JSON object with a "topic"')
+    if (version := fields.pop("format_version", 1)) not in range(1, FORMAT_VERSION + 1):
+        raise HarError(f"format {version!r:.20} needs a newer har_nodes")
+    namespace, record_type = split_topic(topic)
+    if record_type is None or record_type not in record_types:
+        return None
+    namespaces.add(namespace or "/")
+    if len(namespaces) > 1:
+        raise HarError(f"holds two robots, {' and '.join(sorted(namespaces))}; keep the lines of one")
+    return from_fields(record_type, fields, _stamp_ns(fields.pop("stamp", None), line))
+
+
+def _stamp_ns(stamp: Any, line: str) -> int:
+    if type(stamp) not in (int, float) or not abs(stamp) < MAX_STAMP_S:
+        raise HarError(f'"stamp" must be a number of seconds under {MAX_STAMP_S}, not {stamp!r:.40}')
+    digits = _STAMP.search(line)
+    return round(Decimal(digits[1] if digits and float(digits[1]) == stamp else repr(stamp)).scaleb(9))

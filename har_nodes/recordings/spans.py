@@ -1,0 +1,105 @@
+"""A CSV of start, end and label, as a spreadsheet saves it."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from har_nodes.errors import HarError
+from har_nodes.names import canonical_name
+
+MAX_FILE_BYTES = 1 << 22
+_TITLES = {
+    "start": ("start", "begin", "from"),
+    "end": ("end", "stop", "to"),
+    "label": ("label", "activity"),
+}
+_UNIT = re.compile(r"(_?time)?_?[(\[]?(s|secs?|seconds)?[)\]]?$")
+_TIME = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,4}):(?=[0-5]\d(?!\d)))?(\d*[.,]?\d+(?:e[-+]?\d\d?)?)\s*s?", re.I)
+_GROUPED = re.compile(r"[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Seconds from the start of the recording, and a canonical label."""
+
+    start_s: float
+    end_s: float
+    label: str
+
+
+def read_spans(path: Path | str) -> list[Span]:
+    """Return the spans in order of their start. They may overlap."""
+    try:
+        with Path(path).open(encoding="utf-8-sig", newline="") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise HarError(f"cannot read {path}: {error.strerror or error}") from None
+    except UnicodeDecodeError:
+        raise HarError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from None
+    if len(text) > MAX_FILE_BYTES:
+        raise HarError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    try:
+        rows, columns, delimiter = _table(text)
+    except (HarError, csv.Error) as error:
+        raise HarError(f"{path}: {error}") from None
+    spans = []
+    for line, cells in rows:
+        try:
+            spans.append(_span(cells, columns, delimiter))
+        except HarError as error:
+            raise HarError(f"{path}, line {line}: {error}") from None
+    if not spans:
+        raise HarError(f"{path}: no rows under start, end and label")
+    return sorted(spans, key=lambda span: span.start_s)
+
+
+def _table(text: str) -> tuple[list[tuple[int, list[str]]], list[int], str]:
+    """Return the numbered rows of data, the columns of start, end and label, and the separator."""
+    tables = {delimiter: _rows(text, delimiter) for delimiter in ";\t,|"}
+    for delimiter, rows in tables.items():
+        for index, (_, cells) in enumerate(rows[:20]):
+            if columns := _columns(cells):
+                return [row for row in rows[index + 1 :] if _columns(row[1]) != columns], columns, delimiter
+    for delimiter, rows in tables.items():
+        if rows and len(first := rows[0][1]) == 3 and _TIME.fullmatch(first[0]) and _TIME.fullmatch(first[1]):
+            return rows, [0, 1, 2, 3], delimiter
+    raise HarError("needs a row of titles with start, end and label")
+
+
+def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
+
+
+def _columns(cells: list[str]) -> list[int] | None:
+    """Return where start, end and label stand, then the number of columns, if this is the row of titles."""
+    titles = [_UNIT.sub("", canonical_name(cell[:40])) for cell in cells]
+    found = [next((titles.index(x) for x in names if x in titles), -1) for names in _TITLES.values()]
+    return None if -1 in found else [*found, len(cells)]
+
+
+def _span(cells: list[str], columns: list[int], delimiter: str) -> Span:
+    *wanted, width = columns
+    if any(cells[width:]):
+        raise HarError(f"more cells than columns; put quotes around a cell that holds {delimiter!r}")
+    start, end, label = (cells[column] if column < len(cells) else "" for column in wanted)
+    span = Span(_seconds(start, delimiter), _seconds(end, delimiter), canonical_name(label))
+    if not span.label:
+        raise HarError("the label is empty")
+    if span.end_s <= span.start_s:
+        raise HarError(f"the end, {end}, is not after the start, {start}")
+    return span
+
+
+def _seconds(cell: str, delimiter: str) -> float:
+    if not (time := _TIME.fullmatch(cell[:41])) or len(cell) > 40:
+        raise HarError(f"{cell!r:.40} is not a time; write seconds (75.5) or h:mm:ss (0:01:15.5)")
+    if delimiter != ";" and _GROUPED.fullmatch(cell):
+        raise HarError(
+            f"{cell} may be {cell.replace(',', '')} or {cell.replace(',', '.')}; write one of those"
+        )
+    hours, minutes, seconds = time.groups("0")
+    return int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))

@@ -1,0 +1,84 @@
+"""Video files and webcams, upright and on time."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+
+from har_nodes.errors import HarError
+from har_nodes.messages.image_files import check_size
+from har_nodes.records import Frame, Header
+
+SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp")
+_TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")
+
+# OpenCV reads this once, when it first uses FFmpeg. -8 is AV_LOG_QUIET.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+
+
+@contextmanager
+def _capture(source: str | int, backend: int) -> Iterator[cv2.VideoCapture]:
+    level = cv2.setLogLevel(0)
+    capture = cv2.VideoCapture(source, backend)
+    cv2.setLogLevel(level)
+    try:
+        yield capture
+    finally:
+        capture.release()
+
+
+def read_video(path: Path | str) -> Iterator[Frame]:
+    """Yield every frame, stamped with the time at which a player shows it; the first is at 0."""
+    path = Path(path)
+    if not path.is_file():
+        raise HarError(f"{path}: no such file")
+    # FFmpeg takes "name:" for a protocol. A path from the root is always a file, and a file can only
+    # refer to other files, so a playlist opens no connection either.
+    with _capture(str(path.absolute()), cv2.CAP_FFMPEG) as capture:
+        if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == _TEXT_CODEC:
+            raise HarError(f"{path}: not a video, or one that was cut off before its index was written")
+        try:
+            check_size(
+                int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
+            )
+        except HarError as error:
+            raise HarError(f"{path}: {error}") from None
+        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        yield from _frames(capture, path)
+
+
+def _frames(capture: cv2.VideoCapture, path: Path) -> Iterator[Frame]:
+    rate_hz = capture.get(cv2.CAP_PROP_FPS)
+    period_ns = round(1e9 / (rate_hz if 0.01 <= rate_hz <= 1000 else 30))
+    start_ns, stamp_ns, count = 0, -period_ns, 0
+    while (image := capture.read()[1]) is not None:
+        shown_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e3) * 1000
+        start_ns = start_ns if count else shown_ns
+        # Raw streams have no times, and older OpenCV gives 0 for the frames that end a file.
+        stamp_ns = shown_ns - start_ns if shown_ns - start_ns > stamp_ns else stamp_ns + period_ns
+        count += 1
+        yield Frame(Header(stamp_ns, "camera"), image)
+    if not count:
+        raise HarError(f"{path}: no frame can be decoded; convert the video to H.264")
+    stated_s = capture.get(cv2.CAP_PROP_FRAME_COUNT) * period_ns / 1e9
+    if count * period_ns / 1e9 < 0.9 * stated_s and stamp_ns / 1e9 < stated_s - 1:
+        message = "%s: the picture ends at %.1f s of %.1f s; the file may be cut off"
+        logging.getLogger(__name__).warning(message, path, stamp_ns / 1e9, stated_s)
+
+
+def read_webcam(number: int) -> Iterator[Frame]:
+    """Yield frames until the reader stops, stamped with the time since the first."""
+    with _capture(number, cv2.CAP_ANY) as capture:
+        if not capture.isOpened():
+            raise HarError(f"cannot open webcam {number}: is /dev/video{number} there, yours and not in use?")
+        capture.set(cv2.CAP_PROP_BUFFERSIZE, 1)
+        start_ns = None
+        while (image := capture.read()[1]) is not None:
+            now_ns = time.monotonic_ns()
+            start_ns = start_ns or now_ns
+            yield Frame(Header(now_ns - start_ns, "camera"), image)
+    raise HarError(f"webcam {number} gives no more images: was it unplugged?")
