@@ -1,26 +1,32 @@
-"""Eq. (5) to a certified optimum with exact zeros."""
+"""Eq. (5) to a certified optimum with exact zeros, from frames or from their Gram statistics."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from har_nodes.classifier.gram import Gram
+from har_nodes.classifier.admm import Admm
+from har_nodes.classifier.gram import CHUNK_ROWS, Gram
+from har_nodes.classifier.group_lasso import GroupLasso, Groups, Solution
+from har_nodes.classifier.unpenalized import Elimination
+from har_nodes.errors import HarError
 
-
-@dataclass(frozen=True)
-class Solution:
-    weights: np.ndarray
-    objective: float
-    gap: float
-    rounds: int
+TOLERANCE = 1e-8
+# An objective is ‖y‖² less nearly as much, so a gap under this share of ‖y‖² cannot be told from rounding.
+ROUNDING = 1e-11
 
 
 class Solver:
+    """Solves Eq. (5) for one xx and any number of λ, factoring xx as seldom as it can."""
+
     def __init__(self, xx: np.ndarray, group_sizes: ArrayLike) -> None:
-        self.xx, self.sizes = xx, np.asarray(group_sizes, int)
-        values, self.vectors = np.linalg.eigh(xx)
-        self.values = np.maximum(values, 0)
+        self._xx = np.asarray(xx, float)
+        self._groups = Groups(group_sizes, len(xx))
+        self._prepare(np.zeros(len(self._groups.sizes), bool))
+
+    def _prepare(self, free_groups: np.ndarray) -> None:
+        self._elimination = Elimination(self._xx, self._groups, free_groups)
+        self._admm = Admm(self._elimination.xx, self._elimination.groups)
 
     def solve(
         self,
@@ -28,34 +34,22 @@ class Solver:
         yy: ArrayLike,
         group_lambdas: ArrayLike,
         start: np.ndarray | None = None,
-        tolerance: float = 1e-4,
+        tolerance: float = TOLERANCE,
     ) -> Solution:
-        lambdas = np.maximum(np.broadcast_to(group_lambdas, len(self.sizes)), 1e-6)[:, None]
-        starts, total = np.cumsum(self.sizes) - self.sizes, float(np.sum(yy))
+        """Minimize until every class's duality gap is at most `tolerance` times its objective.
 
-        def norms(matrix: np.ndarray) -> np.ndarray:
-            return np.sqrt(np.add.reduceat(matrix**2, starts)) + 1e-300
-
-        z = np.zeros_like(xy) if start is None else start
-        u, rho = np.zeros_like(xy), np.full(xy.shape[1], 10 * lambdas.mean())
-        for rounds in range(1, 2001):
-            x = self.vectors @ (self.vectors.T @ (xy + rho * (z - u)) / (self.values[:, None] + rho))
-            slope = rho * (x - z + u)
-            v = 1.7 * x - 0.7 * z + u
-            z = v * np.repeat(1 - lambdas / np.maximum(2 * rho * norms(v), lambdas), self.sizes, axis=0)
-            u = v - z
-            if rounds % 10 == 0:
-                objective = total + (z * (self.xx @ z - 2 * xy)).sum() + (lambdas * norms(z)).sum()
-                scale = 1 / max(1, (2 * norms(slope) / lambdas).max())
-                fit = total - (x * xy).sum()
-                gap = objective - 2 * scale * fit + scale**2 * (fit - (x * slope).sum())
-                if gap <= tolerance * objective:
-                    break
-                wanted = np.linalg.norm(rho * u, axis=0) / (np.linalg.norm(z, axis=0) + 1e-12)
-                wanted = np.clip(wanted, rho / 3, rho * 3)
-                if rounds <= 100:
-                    u, rho = u * rho / wanted, wanted
-        return Solution(z, float(objective), float(gap), rounds)
+        xy (d, C) and yy (C,) are as in `Gram`. There is one λ for each group, or one for all. `start` (d, C)
+        is a guess, such as the weights for the λ before.
+        """
+        problem = GroupLasso.checked(self._xx, xy, yy, self._groups, group_lambdas)
+        start = np.zeros(xy.shape) if start is None else start
+        if start.shape != xy.shape or not np.isfinite(start).all():
+            raise HarError(f"the starting weights must be finite numbers of shape {xy.shape}")
+        if ((problem.lambdas == 0) != self._elimination.free_groups).any():
+            self._prepare(problem.lambdas == 0)
+        reduced, kept = self._elimination.reduce(problem), self._elimination.kept
+        solution = self._admm.solve(reduced, start[kept].T, tolerance, ROUNDING * problem.yy)
+        return replace(solution, weights=self._elimination.complete(problem, solution.weights))
 
 
 def solve_gram(
@@ -65,13 +59,38 @@ def solve_gram(
     group_sizes: ArrayLike,
     group_lambdas: ArrayLike,
     start: np.ndarray | None = None,
-    tolerance: float = 1e-4,
+    tolerance: float = TOLERANCE,
 ) -> Solution:
+    """Solve once: see `Solver.solve`."""
     return Solver(xx, group_sizes).solve(xy, yy, group_lambdas, start, tolerance)
 
 
-def solve(T, O, Y, joint_sizes, attribute_sizes, lambda1, lambda2):  # type: ignore[no-untyped-def]
-    gram = Gram.of(np.vstack([T, O]).T, Y)
-    lambdas = [lambda1] * len(joint_sizes) + [lambda2] * len(attribute_sizes)
-    weights = solve_gram(gram.xx, gram.xy, gram.yy, [*joint_sizes, *attribute_sizes], lambdas).weights
+def solve(
+    T: ArrayLike,
+    O: ArrayLike,
+    Y: ArrayLike,
+    joint_sizes: ArrayLike,
+    attribute_sizes: ArrayLike,
+    lambda1: float,
+    lambda2: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the W (d_T, C) and U (d_O, C) that minimize Eq. (5), with no scaling and no intercept:
+
+        ‖TᵀW + OᵀU − Y‖²_F + λ₁‖W‖_S + λ₂‖U‖_A
+
+    T is (d_T, N), O is (d_O, N) and Y is (N, C); T or O may have no rows. The sizes are the lengths of the
+    consecutive groups of their rows.
+    """
+    T, O, Y = np.asarray(T), np.asarray(O), np.asarray(Y)
+    if not (T.ndim == O.ndim == Y.ndim == 2 and T.shape[1] == O.shape[1] == len(Y)):
+        raise HarError(f"expected T (d_T, N), O (d_O, N) and Y (N, C), got {T.shape}, {O.shape}, {Y.shape}")
+    if not len(Y):
+        raise HarError("there are no frames to train on")
+    joints, attributes = Groups(joint_sizes, len(T)).sizes, Groups(attribute_sizes, len(O)).sizes
+    gram = Gram.zeros(len(T) + len(O), Y.shape[1])
+    for first in range(0, len(Y), CHUNK_ROWS):
+        frames = slice(first, first + CHUNK_ROWS)
+        gram.add(np.concatenate([T[:, frames], O[:, frames]]).T, Y[frames])
+    lambdas = np.repeat([lambda1, lambda2], [len(joints), len(attributes)])
+    weights = solve_gram(gram.xx, gram.xy, gram.yy, np.concatenate([joints, attributes]), lambdas).weights
     return weights[: len(T)], weights[len(T) :]
