@@ -1,0 +1,119 @@
+"""The skeleton node's logic: everyone's joints, id and position, for every frame."""
+
+import math
+from pathlib import Path
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from har_nodes.perception import appearance, flow, geometry
+from har_nodes.perception.network import Network, shrink
+from har_nodes.perception.runtimes import RuntimeSettings
+from har_nodes.perception.schedule import Schedule, differs, thumbnail
+from har_nodes.perception.tracking import Sighting, Track, Tracker
+from har_nodes.records import COCO_JOINTS, Frame, PositionSource, Skeleton, Skeletons
+
+_KEEP_CONFIDENCE = 0.5  # Of `person_confidence`: enough to go on believing in someone.
+_BEST_GUESS_CONFIDENCE = 0.02
+_RECHECK_S = 0.5
+_EMPTY_RECHECK_S = 2.0
+
+
+class SkeletonSettings(RuntimeSettings):
+    pose_size_px: int = Field(320, ge=96, le=1280, description="Longer side of the pose network's input.")
+    pose_rate_hz: float = Field(
+        10.0, ge=0.5, le=120, description="Most runs of the pose network a second; optical flow fills in."
+    )
+    person_confidence: float = Field(0.4, ge=0.05, le=1, description="Confidence that starts a new person.")
+    max_people: int = Field(10, ge=1, le=32, description="Most people followed; the clearest are kept.")
+    field_of_view_deg: float = Field(
+        60.0, ge=10, le=170, description="Horizontal field of view, assumed while there is no camera info."
+    )
+
+
+class SkeletonFinder:
+    def __init__(self, weights: Path | None, settings: SkeletonSettings, every_frame: bool = False) -> None:
+        self.settings = settings
+        self.network = Network(weights, "pose", settings)
+        self._every_frame = every_frame
+        self._tracker = Tracker()
+        self.reset()
+
+    def reset(self) -> None:
+        self._tracker.forget()
+        self._schedule = Schedule()
+        self._shape: tuple[int, ...] = ()
+        self._stamp_s = -math.inf
+        self._followed_gray = self._followed_view = np.zeros((0, 0), np.uint8)
+
+    def update(self, frame: Frame, someone_is_there: bool = False) -> Skeletons:
+        """With `someone_is_there`, as in a labelled photo, the best guess counts however doubtful it is."""
+        stamp_s = frame.header.stamp_s
+        if frame.image_bgr.shape != self._shape or stamp_s < self._stamp_s:
+            self.reset()
+        self._shape, self._stamp_s = frame.image_bgr.shape, stamp_s
+        people = [track.now for track in self._tracker.in_view]
+        rested = self._every_frame or self._schedule.rested(stamp_s, self.settings.pose_rate_hz)
+        if rested or people:
+            self._advance(frame, people, rested)
+        if someone_is_there and not self._tracker.in_view:
+            self._tracker.update(self._sight(frame, _BEST_GUESS_CONFIDENCE)[:1], stamp_s, 0.0)
+        height, width = self._shape[:2]
+        skeletons = tuple(self._locate(track, frame) for track in self._tracker.in_view)
+        return Skeletons(frame.header, width, height, COCO_JOINTS, self.network.description.id, skeletons)
+
+    def _advance(self, frame: Frame, people: list[Sighting], rested: bool) -> None:
+        size, stamp_s = self.settings.pose_size_px, frame.header.stamp_s
+        gray = cv2.cvtColor(shrink(frame.image_bgr, size), cv2.COLOR_BGR2GRAY)
+        view = thumbnail(gray)
+        recheck_s = 0.0 if self._every_frame else _RECHECK_S if people else _EMPTY_RECHECK_S
+        if rested and self._schedule.claim(stamp_s, view, recheck_s):
+            confidence = self.settings.person_confidence
+            self._tracker.update(self._sight(frame, confidence * _KEEP_CONFIDENCE), stamp_s, confidence)
+        elif people and self._followed_gray.shape == gray.shape and differs(self._followed_view, view):
+            flow.follow(people, self._followed_gray, gray, size / max(self._shape[:2]))
+        else:
+            return
+        self._followed_gray, self._followed_view = gray, view
+
+    def _sight(self, frame: Frame, min_confidence: float) -> list[Sighting]:
+        found = self.network.detect(frame.image_bgr, self.settings.pose_size_px, min_confidence)
+        sightings = []
+        for index, keypoints in enumerate(found.keypoints[: self.settings.max_people]):
+            box_px = found.boxes_px[index]
+            scale_px_m = geometry.pixels_per_meter(keypoints[:, :2], keypoints[:, 2])
+            clothing = appearance.clothing(frame.image_bgr, box_px, keypoints)
+            features = appearance.inner_features(found, index, scale_px_m)
+            confidence = float(found.probabilities[index])
+            sightings.append(Sighting(confidence, box_px, keypoints, scale_px_m, clothing, features))
+        return sightings
+
+    def _locate(self, track: Track, frame: Frame) -> Skeleton:
+        person = track.now
+        joints_px, confidences = person.keypoints[:, :2].copy(), person.keypoints[:, 2].copy()
+        camera = geometry.camera_of(frame, self.settings.field_of_view_deg)
+        torso_px = joints_px[geometry.TORSO][confidences[geometry.TORSO] >= geometry.SEEN]
+        center_px = torso_px.sum(axis=0) / len(torso_px) if len(torso_px) else person.center_px
+
+        joints_m = np.zeros((0, 3), np.float32)
+        range_m = math.sqrt(camera.fx * camera.fy) / max(person.scale_px_m, 1.0)
+        source = PositionSource.BODY_SIZE if math.isfinite(range_m) else PositionSource.NONE
+        # Meters need the real intrinsics: a guessed focal length would bend the skeleton.
+        if frame.intrinsics and frame.depth_m is not None:
+            depths_m, body_m = geometry.joint_depths(frame, joints_px, confidences, person.scale_px_m)
+            joints_m = geometry.back_project(joints_px, depths_m, camera)
+            if math.isfinite(body_m):
+                range_m, source = body_m, PositionSource.DEPTH
+        return Skeleton(
+            id=track.id,
+            confidence=person.confidence,
+            box_px=person.box_px,
+            joints_px=joints_px,
+            joints_m=joints_m,
+            joint_confidences=confidences,
+            bearing_rad=math.atan2(camera.cx - float(center_px[0]), camera.fx),
+            position_m=geometry.back_project(center_px, range_m, camera),
+            position_source=source,
+            appearance=person.appearance,
+        )

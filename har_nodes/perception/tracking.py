@@ -1,0 +1,125 @@
+"""Stable ids: matches each sighting of a person to a track, by place, pace, size and clothing."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from har_nodes.perception.geometry import SEEN
+
+_MEMORY_S = 2.5
+_COAST_S = 0.25
+_MAX_PREDICTION_S = 0.6
+# In body sizes: how far a person may be from where they were expected, and how fast that grows.
+_GATE = 0.45
+_GATE_PER_S = 1.3
+_CLOTHING_WEIGHT = 1.2
+_DUPLICATE_DISTANCE = 0.06
+
+
+@dataclass
+class Sighting:
+    """One person as the pose network saw them."""
+
+    confidence: float
+    box_px: np.ndarray  # (4,)
+    keypoints: np.ndarray  # (17, 3)
+    scale_px_m: float
+    clothing: np.ndarray
+    appearance: np.ndarray
+
+    @property
+    def center_px(self) -> np.ndarray:
+        return (self.box_px[:2] + self.box_px[2:]) / 2
+
+    @property
+    def size_px(self) -> float:
+        return max(float((self.box_px[2:] - self.box_px[:2]).max()), 1.0)
+
+
+@dataclass
+class Track:
+    id: int
+    now: Sighting  # Optical flow moves it between sightings.
+    seen_s: float
+    seen_center_px: np.ndarray
+    velocity_px_s: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    in_view: bool = True
+
+    def take(self, sighting: Sighting, stamp_s: float) -> None:
+        elapsed_s = max(stamp_s - self.seen_s, 1e-3)
+        blend = 1 - math.exp(-elapsed_s / 0.25)
+        velocity = (sighting.center_px - self.seen_center_px) / elapsed_s
+        self.velocity_px_s = self.velocity_px_s + blend * (velocity - self.velocity_px_s)
+        if math.isfinite(self.now.scale_px_m):
+            step = blend * (sighting.scale_px_m - self.now.scale_px_m)
+            sighting.scale_px_m = self.now.scale_px_m + (step if math.isfinite(step) else 0.0)
+        # Slowly, so that a moment behind someone else does not put their clothes on this track.
+        colors = self.now.clothing + (1 - math.exp(-elapsed_s / 2)) * (sighting.clothing - self.now.clothing)
+        sighting.clothing = colors / np.linalg.norm(colors)
+        self.now, self.seen_s, self.seen_center_px = sighting, stamp_s, sighting.center_px
+
+    def cost(self, sighting: Sighting, stamp_s: float) -> float:
+        elapsed_s = stamp_s - self.seen_s
+        expected = self.seen_center_px + self.velocity_px_s * min(elapsed_s, _MAX_PREDICTION_S)
+        size_px = max(self.now.size_px, sighting.size_px)
+        distance = float(np.hypot(*(sighting.center_px - expected))) / size_px
+        unlike = math.sqrt(max(1 - float(self.now.clothing @ sighting.clothing), 0))
+        # Someone in other clothes must be where the track is, not merely within walking distance of it.
+        if distance > _GATE + _GATE_PER_S * elapsed_s * max(1 - unlike / 0.8, 0):
+            return math.inf
+        growth = abs(math.log(sighting.size_px / self.now.size_px))
+        return distance + 0.3 * growth + _CLOTHING_WEIGHT * unlike + 0.1 * elapsed_s
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self._tracks: list[Track] = []
+        self._ids = itertools.count(1)
+
+    @property
+    def in_view(self) -> list[Track]:
+        return [track for track in self._tracks if track.in_view]
+
+    def forget(self) -> None:
+        """Drop every track. Ids are not used again."""
+        self._tracks = []
+
+    def update(self, sightings: Sequence[Sighting], stamp_s: float, new_confidence: float) -> None:
+        """Take the sightings of one image, most confident first. Doubtful ones only continue a track."""
+        sightings = _without_duplicates(sightings)
+        tracks = [track for track in self._tracks if track.in_view or stamp_s - track.seen_s <= _MEMORY_S]
+        pairs = sorted(
+            (track.cost(sighting, stamp_s) + 0.3 * (sighting.confidence < new_confidence), row, column)
+            for row, track in enumerate(tracks)
+            for column, sighting in enumerate(sightings)
+        )
+        free_tracks, free_sightings = set(range(len(tracks))), set(range(len(sightings)))
+        for cost, row, column in pairs:
+            if cost < math.inf and row in free_tracks and column in free_sightings:
+                tracks[row].take(sightings[column], stamp_s)
+                free_tracks.remove(row)
+                free_sightings.remove(column)
+        for track in tracks:
+            track.in_view = stamp_s - track.seen_s <= _COAST_S
+        for sighting in (sightings[column] for column in sorted(free_sightings)):
+            if sighting.confidence >= new_confidence:
+                tracks.append(Track(next(self._ids), sighting, stamp_s, sighting.center_px))
+        self._tracks = tracks
+
+
+def _without_duplicates(sightings: Sequence[Sighting]) -> list[Sighting]:
+    """Box suppression leaves a whole body and its upper half as two people; their joints give them away."""
+    kept: list[Sighting] = []
+    for sighting in sightings:
+        if not any(_same_joints(sighting, other) for other in kept):
+            kept.append(sighting)
+    return kept
+
+
+def _same_joints(first: Sighting, second: Sighting) -> bool:
+    shared = (first.keypoints[:, 2] >= SEEN) & (second.keypoints[:, 2] >= SEEN)
+    gaps = np.sort(np.hypot(*(first.keypoints[shared, :2] - second.keypoints[shared, :2]).T))
+    return len(gaps) > 0 and gaps[len(gaps) // 2] < _DUPLICATE_DISTANCE * min(first.size_px, second.size_px)
