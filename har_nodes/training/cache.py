@@ -1,0 +1,83 @@
+"""Skeletons and objects of any file, with the networks' output kept so that they run once for each."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from har_nodes import storage
+from har_nodes.errors import HarError
+from har_nodes.recordings.jsonl import read_jsonl, write_jsonl
+from har_nodes.recordings.sources import read_source, source_kind
+from har_nodes.records import Frame, Objects, Skeletons
+
+if TYPE_CHECKING:
+    from har_nodes.perception.perceiver import Perceiver
+
+Seen = Skeletons | Objects
+
+
+class BadFile(HarError):
+    """This file cannot be used, although others may be."""
+
+
+class Observer:
+    """`tick` is called for each frame that goes through the networks."""
+
+    def __init__(self, weights: Path | None, tick: Callable[[], object] = lambda: None) -> None:
+        self._weights = weights
+        self._tick = tick
+
+    @cached_property
+    def _perceiver(self) -> "Perceiver":
+        from har_nodes.perception.perceiver import Perceiver  # Recordings need no networks.
+
+        return Perceiver(self._weights)
+
+    def observe(self, path: Path) -> list[Seen]:
+        """Return what a video, bag, photo or recording shows, in the order of `har replay`."""
+        records = _records(path)
+        seen = []
+        for record in records:
+            if isinstance(record, Frame):
+                frames = chain([record], (later for later in records if isinstance(later, Frame)))
+                return self.perceive(frames, _digest(path), photo=source_kind(path) == "photo")
+            if isinstance(record, Seen):
+                seen.append(record)
+        return seen
+
+    def perceive(self, frames: Iterable[Frame], digest: str, photo: bool) -> list[Seen]:
+        """Return the networks' output for the pixels that `digest` names; `frames` is read only once ever."""
+        perceiver = self._perceiver
+        path = storage.home() / "cache" / perceiver.signature / f"{digest}.jsonl.gz"
+        with suppress(HarError):
+            if seen := list(read_jsonl(path)):
+                return seen
+        perceiver.reset()
+        seen = []
+        for frame in frames:
+            # A photo has no later frame for its objects to count for, so they come first.
+            seen.extend(reversed(perceiver.photo(frame)) if photo else perceiver.update(frame))
+            self._tick()
+        write_jsonl(path, seen)
+        return seen
+
+
+def _records(path: Path) -> Iterator[object]:
+    try:
+        yield from read_source(path.absolute())
+    except (HarError, OSError) as error:
+        raise BadFile(str(error)) from error
+
+
+def _digest(path: Path) -> str:
+    """Name a file or a bag's folder by its content, so that moving it to another label costs nothing."""
+    digest = hashlib.sha256()
+    for part in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
+        with part.open("rb") as file:
+            for block in iter(partial(file.read, 1 << 20), b""):
+                digest.update(block)
+    return digest.hexdigest()[:32]

@@ -1,0 +1,118 @@
+"""A user's labelled data: one subfolder for each label, and long recordings with a CSV of spans beside them."""
+
+import sys
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from pathlib import Path
+
+from tqdm import tqdm
+
+from har_nodes.errors import HarError
+from har_nodes.names import canonical_name
+from har_nodes.recordings.clips import Clip
+from har_nodes.recordings.sources import source_kind
+from har_nodes.recordings.spans import read_spans
+from har_nodes.records import Objects, Skeletons
+from har_nodes.training.cache import BadFile, Observer, Seen
+
+_WARM_UP_NS = 20 * 10**9
+_CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
+_NOTES = (".txt", ".md", ".yaml", ".yml", ".npz", ".html")
+
+
+def read_folders(data: Path, weights: Path | None = None) -> list[Clip]:
+    """Return every clip under `data`, which may also be one recording with its CSV."""
+    if not data.exists():
+        raise HarError(f"{data}: no such folder")
+    if data.is_dir() and not source_kind(data):
+        files = [(path, _folder_label(path, data)) for path in find_files(data)]
+    else:
+        files = [(data, "")]
+    return read_files(files, weights, str(data))
+
+
+def read_files(files: Sequence[tuple[Path, str]], weights: Path | None, name: str) -> list[Clip]:
+    """Return the clips of each (file, label). A file that cannot be used is named on stderr and skipped."""
+    tables = _tables({path.parent for path, _ in files})
+    clips: list[Clip] = []
+    with tqdm(total=len(files), desc="Reading", unit="file", disable=None, leave=False, miniters=0) as bar:
+        observer = Observer(weights, tick=lambda: bar.update(0))
+        for path, label in files:
+            stems = (path.name, path.stem, Path(path.stem).stem)
+            table = next(filter(None, (tables.get((path.parent, stem.casefold())) for stem in stems)), None)
+            try:
+                clips += _read_file(path, label, table, observer)
+            except BadFile as error:
+                if len(files) == 1:
+                    raise
+                _skip(error)
+            bar.update()
+    if not clips:
+        raise HarError(
+            f"{name} holds no videos, bags, recordings or photos that can be used and have a label"
+        )
+    return clips
+
+
+def find_files(folder: Path) -> Iterator[Path]:
+    """Yield the videos, bags, recordings and photos at any depth, and name other files on stderr."""
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.name.lower() in _CLUTTER:
+            continue
+        if source_kind(path):
+            yield path
+        elif path.is_dir():
+            if not folder.resolve().is_relative_to(path.resolve()):
+                yield from find_files(path)
+        elif path.suffix.lower() not in (".csv", *_NOTES):
+            _skip(f"{path}: not a video, bag, recording or photo, going by its name")
+
+
+def _folder_label(path: Path, data: Path) -> str:
+    return canonical_name(path.relative_to(data).parts[0]) if path.parent != data else ""
+
+
+def _tables(folders: set[Path]) -> dict[tuple[Path, str], Path]:
+    paths = (path for folder in folders for path in folder.iterdir() if path.suffix.lower() == ".csv")
+    return {(path.parent, path.stem.casefold()): path for path in paths}
+
+
+def _skip(problem: object) -> None:
+    tqdm.write(f"skipped {problem}", file=sys.stderr)
+
+
+def _read_file(path: Path, label: str, table: Path | None, observer: Observer) -> list[Clip]:
+    if not (label or table):
+        raise BadFile(
+            f"{path}: no label; move it into a label's folder, or list its spans in {path.stem}.csv"
+        )
+    try:
+        spans = read_spans(table) if table else []
+    except HarError as error:
+        raise BadFile(str(error)) from error
+    seen = observer.observe(path)
+    if not any(isinstance(record, Skeletons) for record in seen):
+        raise BadFile(f"{path}: holds neither images nor /har/skeletons")
+    if not spans:
+        return [Clip(str(path), label, seen)]
+
+    # Objects may be stamped a little before the skeletons that they follow.
+    stamps_ns = list(accumulate((record.header.stamp_ns for record in seen), max))
+    clips = []
+    for span in spans:
+        start_ns, end_ns = (stamps_ns[0] + round(time_s * 1e9) for time_s in (span.start_s, span.end_s))
+        source = f"{path} {span.start_s:g}-{span.end_s:g} s"
+        if start_ns > stamps_ns[-1]:
+            _skip(f"{source}: the recording ends at {(stamps_ns[-1] - stamps_ns[0]) / 1e9:.1f} s")
+        else:
+            window = slice(bisect_left(stamps_ns, start_ns - _WARM_UP_NS), bisect_right(stamps_ns, end_ns))
+            clips.append(Clip(source, span.label, _with_objects(seen, window), "", start_ns, end_ns - 1))
+    return clips
+
+
+def _with_objects(seen: list[Seen], window: slice) -> list[Seen]:
+    """Return the window, after the objects that still stand at its start."""
+    earlier = (seen[index] for index in range(window.start - 1, -1, -1))
+    objects = next((record for record in earlier if isinstance(record, Objects)), None)
+    return [objects, *seen[window]] if objects else seen[window]

@@ -1,0 +1,1 @@
+"""How the bundled model is made from public photos and recorded skeletons."""
