@@ -1,0 +1,160 @@
+"""`har replay`: the pipeline on a file, and the views of what it said."""
+
+import math
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from har_nodes.cli import options
+from har_nodes.errors import HarError
+
+if TYPE_CHECKING:
+    from har_nodes.views.timeline import Timeline
+
+_STANDARD_OUTPUT = Path("-")
+_BAG_FILES = ("metadata.yaml", "*.db3*", "*.mcap*")
+
+
+@click.command()
+@click.argument("source", type=options.PATH)
+@click.option("--jsonl", type=options.PATH, help="Write every message, one a line; - is standard output.")
+@click.option("--video", type=options.PATH, help="Write a video with the overlay: .mp4, .webm, .avi, ...")
+@click.option("--report", type=options.PATH, help="Write one HTML page with timelines and recipe curves.")
+@click.option("--episodes", type=options.PATH, help="Write who did what and when, as CSV.")
+@click.option("--expect", type=options.PATH, help="CSV of start, end and label. Exit 1 on a difference.")
+@click.option(
+    "--tolerance",
+    type=click.FloatRange(0, 3600),
+    default=1.0,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long the timeline may differ from --expect.",
+)
+@click.option("--every-frame", is_flag=True, help="Run both networks on every frame. Slow; the reference.")
+@click.option("--image-topic", default="", help="The bag's color topic. Default: its only camera.")
+@click.option("--depth-topic", default="", help="The bag's depth topic, aligned with the color image.")
+@options.model
+@options.recipes
+@options.weights
+@options.gallery
+@options.calibration
+def command(
+    source: Path,
+    jsonl: Path | None,
+    video: Path | None,
+    report: Path | None,
+    episodes: Path | None,
+    expect: Path | None,
+    tolerance: float,
+    **pipeline: Any,
+) -> None:
+    """Run the pipeline on a video, a ROS 1 or 2 bag, or a JSON Lines recording, without ROS.
+
+    The result is the same every time, and ends with a summary of who did what, and when.
+
+    \b
+    Examples:
+      har replay kitchen.mp4 --video seen.mp4 --report kitchen.html
+      har replay breakfast_bag --expect labels.csv --tolerance 2
+    """
+    from har_nodes.fusion.pipeline import replay
+    from har_nodes.recordings.spans import read_spans
+    from har_nodes.views import expectations, summary
+    from har_nodes.views.timeline import Timeline
+
+    if math.isnan(tolerance):
+        raise HarError("--tolerance must be a number of seconds")
+    inputs = [source, expect, *(value for value in pipeline.values() if isinstance(value, Path))]
+    outputs = {"--jsonl": jsonl, "--video": video, "--report": report, "--episodes": episodes}
+    _check_outputs({name: path for name, path in outputs.items() if path}, filter(None, inputs))
+    spans = read_spans(expect, moments=True) if expect else None
+    timeline = Timeline(limit=None if report or episodes or expect else summary.EPISODES_NEEDED)
+    _play(source, replay(source, **pipeline), timeline, jsonl, video, report)
+    if episodes:
+        summary.write_episodes(episodes, timeline)
+    lines = [summary.summarize(source.absolute().name, timeline)]
+    found = expectations.differences(spans, timeline, tolerance) if spans else []
+    if spans:
+        lines += ["", f"Differences from {expect}, beyond {tolerance:g} s: {len(found) or 'none'}", *found]
+    click.echo("\n".join(lines), err=jsonl == _STANDARD_OUTPUT)
+    sys.exit(1 if found else 0)
+
+
+def _play(
+    source: Path,
+    records: Iterable[Any],
+    timeline: "Timeline",
+    jsonl: Path | None,
+    video: Path | None,
+    report: Path | None,
+) -> None:
+    """Pass every record to the timeline and to the views that were asked for."""
+    from har_nodes.recordings.jsonl import jsonl_writer
+    from har_nodes.views.film import filming
+    from har_nodes.views.replay_report import reporting
+
+    with ExitStack() as stack:
+        views = [timeline.update]
+        if report:
+            views.append(stack.enter_context(reporting(report, source.absolute().name, timeline)))
+        if video:
+            views.append(stack.enter_context(filming(video)))
+        if jsonl:
+            write = stack.enter_context(jsonl_writer(jsonl))
+            views.append(lambda record, _: write(record))
+        for record, time_s in _timed(source, records):
+            for view in views:
+                view(record, time_s)
+        timeline.finish()
+
+
+def _timed(source: Path, records: Iterable[Any]) -> Iterator[tuple[Any, float]]:
+    """Give each record its time in the recording, and show the progress. Ctrl-C is how a webcam ends."""
+    from tqdm import tqdm
+
+    from har_nodes.recordings.sources import is_webcam, source_duration_s
+    from har_nodes.views.clock import Clock
+
+    clock, total_s = Clock(), source_duration_s(source)
+    shape = (
+        "{percentage:3.0f}%|{bar}| {n:.0f} s [{elapsed}<{remaining}]" if total_s else "{n:.0f} s [{elapsed}]"
+    )
+    interval_s = 0.2 if sys.stderr.isatty() else 10
+    with tqdm(
+        total=total_s, bar_format=f"replayed {shape}", delay=1, mininterval=interval_s, leave=False
+    ) as bar:
+        try:
+            for record in records:
+                yield record, clock.seconds(type(record), record.header)
+                if (reached_s := min(clock.now_s, total_s or clock.now_s)) > bar.n:
+                    bar.update(reached_s - bar.n)
+        except KeyboardInterrupt:
+            if not is_webcam(source):
+                raise
+
+
+def _check_outputs(outputs: dict[str, Path], inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, an output that cannot be written, or would replace another file in use."""
+    taken = {}
+    for path in inputs:
+        parts = [part for pattern in _BAG_FILES for part in path.glob(pattern)]
+        taken |= dict.fromkeys([path, *parts], "an input")
+    for option, path in outputs.items():
+        if path == _STANDARD_OUTPUT and option == "--jsonl":
+            continue
+        if path == _STANDARD_OUTPUT or (path.exists() and not path.is_file()):
+            raise HarError(f"{option} {path}: name a file; only --jsonl - writes to standard output")
+        for other, use in taken.items():
+            if path.resolve() == other.resolve() or (
+                path.exists() and other.exists() and path.samefile(other)
+            ):
+                raise HarError(f"{option} {path} would overwrite {use}; choose another name")
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        if not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise HarError(f"{option} {path}: cannot write in {folder}")
+        taken[path] = f"the output of {option}"

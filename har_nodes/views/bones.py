@@ -1,0 +1,44 @@
+"""Which joints to join with a line, in any tracker's joint set."""
+
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from har_nodes.names import canonical_name
+from har_nodes.perception.geometry import SEEN
+from har_nodes.records import Evidence, Skeleton
+
+_CHAINS = (
+    ("left_ear", "left_eye", "nose", "right_eye", "right_ear"),
+    ("head", "neck", "shoulder_center", "torso", "spine", "hip_center"),
+    ("left_shoulder", "right_shoulder"),
+    ("left_hip", "right_hip"),
+    *(
+        tuple(f"{side}_{part}" for part in chain)
+        for side in ("left", "right")
+        for chain in (("shoulder", "elbow", "wrist", "hand"), ("shoulder", "hip", "knee", "ankle", "foot"))
+    ),
+)
+
+
+@lru_cache(maxsize=8)
+def bones(joint_names: tuple[str, ...]) -> np.ndarray:
+    """Return (B, 2) indices into `joint_names`. A joint that the set lacks is stepped over."""
+    index = {canonical_name(name): place for place, name in enumerate(joint_names)}
+    pairs = [pair for chain in _CHAINS for pair in pairwise(index[name] for name in chain if name in index)]
+    return np.array(pairs, int).reshape(-1, 2)
+
+
+def seen_joints(skeleton: Skeleton, joints: np.ndarray, count: int) -> np.ndarray:
+    """Return `joints`, the skeleton's pixels or meters, as `count` rows with NaN for each unseen one."""
+    if len(joints) != count:
+        return np.full((count, joints.shape[-1]), np.nan)
+    if len(skeleton.joint_confidences) != count:
+        return joints
+    return np.where(skeleton.joint_confidences[:, None] >= SEEN, joints, np.nan)
+
+
+def joints_of(evidence: Evidence, joint_names: tuple[str, ...]) -> list[int]:
+    """Return the joints that a piece of evidence names."""
+    return [place for place, name in enumerate(joint_names) if canonical_name(name) == evidence.name]

@@ -1,0 +1,162 @@
+"""One picture of what the pipeline sees and says, for /har/debug_image and `har replay --video`."""
+
+from collections import deque
+
+import numpy as np
+
+from har_nodes.records import (
+    Activity,
+    Counter,
+    CounterObject,
+    EvidenceKind,
+    Frame,
+    Header,
+    Objects,
+    People,
+    RecipeScores,
+    Skeleton,
+    Skeletons,
+    State,
+)
+from har_nodes.views.bones import bones, joints_of, seen_joints
+from har_nodes.views.canvas import Canvas
+from har_nodes.views.style import (
+    ACTION_COLORS,
+    DARK,
+    EVIDENCE,
+    GRAY,
+    SLATE,
+    WHITE,
+    action_text,
+    label_color,
+    reasons,
+    verdict,
+)
+
+_PLAIN_SIZE_PX = (640, 480)
+_MAX_PLAIN_SIDE_PX = 4096
+_SHOWN_FOR_S = 2.5
+_MAX_ACTIONS = 3
+_MAX_RECIPES = 4
+_NOTHING = Header()
+
+
+class Overlay:
+    """Holds the latest record of each kind; all the work is in `draw`."""
+
+    def __init__(self) -> None:
+        self._skeletons = Skeletons(_NOTHING)
+        self._objects = Objects(_NOTHING)
+        self._people = People(_NOTHING)
+        self._counter = Counter(_NOTHING)
+        self._recipes = RecipeScores(_NOTHING)
+        self._actions: deque[tuple[Header, CounterObject]] = deque(maxlen=_MAX_ACTIONS)
+        self._status = ""
+
+    def update(self, record: object) -> None:
+        if isinstance(record, Skeletons):
+            self._skeletons = record
+        elif isinstance(record, Objects):
+            if record.header.frame_id == self._skeletons.header.frame_id:
+                self._objects = record
+        elif isinstance(record, People):
+            self._people = record
+        elif isinstance(record, Counter):
+            self._counter = record
+            self._actions.extend(
+                (record.header, one) for one in record.objects if one.action in ACTION_COLORS
+            )
+        elif isinstance(record, RecipeScores):
+            self._recipes = record
+        elif isinstance(record, Activity):
+            self._status = verdict(record) if record.state in (State.NO_INPUT, State.NO_PERSON) else ""
+            if record.state == State.NO_INPUT:
+                self._skeletons, self._people = Skeletons(_NOTHING), People(_NOTHING)
+
+    def draw(self, frame: Frame | None = None) -> np.ndarray:
+        """Return a new BGR image: on a copy of `frame`, or on a plain background without one."""
+        canvas = Canvas(self._plain_background() if frame is None else frame.image_bgr.copy())
+        views = (frame, self._skeletons, self._counter)
+        view = next((one.header for one in views if one is not None and one.header is not _NOTHING), _NOTHING)
+        actions = [thing for header, thing in self._actions if _is_recent(header, self._counter.header)]
+        self._draw_recipes(canvas)
+        self._draw_notices(canvas, actions)
+        if self._counter.header.frame_id == view.frame_id and not self._counter.suspended:
+            self._draw_counter(canvas, actions)
+        if _is_recent(self._skeletons.header, view):
+            self._draw_people(canvas)
+        return canvas.finish()
+
+    def _plain_background(self) -> np.ndarray:
+        size_px = (self._skeletons.image_width, self._skeletons.image_height)
+        width, height = size_px if all(0 < side <= _MAX_PLAIN_SIDE_PX for side in size_px) else _PLAIN_SIZE_PX
+        return np.tile(np.array(SLATE[::-1], np.uint8), (1, width, 1)).repeat(height, axis=0)
+
+    def _draw_people(self, canvas: Canvas) -> None:
+        people = {person.person_id: person for person in self._people.people}
+        used = set()
+        for skeleton in self._skeletons.skeletons:
+            person = people.get(skeleton.id) or Activity(_NOTHING, State.UNKNOWN)
+            evidence = reasons(person)
+            box_px = self._draw_body(canvas, skeleton, person)
+            rows = [(f"#{skeleton.id} {verdict(person)}", DARK, label_color(person.label))]
+            rows += [(person.posture, WHITE, DARK)] * bool(person.posture)
+            rows += [(f"{one.name} {one.share:.0%}", EVIDENCE, DARK) for one in evidence[: canvas.spare_rows]]
+            canvas.tag(rows, box_px)
+            used |= {one.name for one in evidence if one.kind == EvidenceKind.OBJECT}
+        if _is_recent(self._objects.header, self._skeletons.header):
+            for thing in self._objects.objects:
+                if thing.name in used:
+                    canvas.box(thing.box_px, EVIDENCE, bold=True)
+                    canvas.tag([(thing.name, DARK, EVIDENCE)], thing.box_px)
+
+    def _draw_body(self, canvas: Canvas, skeleton: Skeleton, person: Activity) -> np.ndarray:
+        """Draw the skeleton, with the joints that decided marked, and return the box that it stands in."""
+        names = self._skeletons.joint_names
+        joints_px = seen_joints(skeleton, skeleton.joints_px, len(names))
+        canvas.lines(joints_px[bones(names)], label_color(person.label))
+        canvas.dots(joints_px, WHITE)
+        canvas.rings(
+            joints_px[[joint for one in reasons(person) for joint in joints_of(one, names)]], EVIDENCE
+        )
+        seen_px = joints_px[np.isfinite(joints_px).all(axis=1)]
+        if np.isfinite(skeleton.box_px).all() or not len(seen_px):
+            return skeleton.box_px
+        return np.concatenate([seen_px.min(axis=0), seen_px.max(axis=0)])
+
+    def _draw_counter(self, canvas: Canvas, actions: list[CounterObject]) -> None:
+        handled = {thing.id: thing for thing in actions}
+        for thing in handled.values():
+            canvas.box(thing.box_px, ACTION_COLORS[thing.action], bold=True)
+            canvas.tag([(action_text(thing), DARK, ACTION_COLORS[thing.action])], thing.box_px)
+        for thing in self._counter.objects:
+            if thing.id not in handled:
+                canvas.box(thing.box_px, GRAY)
+                if thing.name:
+                    canvas.tag([(thing.name, WHITE, DARK)], thing.box_px, optional=True)
+
+    def _draw_notices(self, canvas: Canvas, actions: list[CounterObject]) -> None:
+        rows = [(action_text(thing), DARK, ACTION_COLORS[thing.action]) for thing in actions]
+        rows += [(f"missing: {', '.join(self._recipes.missing)}", EVIDENCE, DARK)] * bool(
+            self._recipes.missing
+        )
+        rows += [(self._status, GRAY, DARK)] * bool(self._status)
+        if rows:
+            canvas.tag(rows, np.array([canvas.width, canvas.height] * 2))
+
+    def _draw_recipes(self, canvas: Canvas) -> None:
+        """Draw Eq. (8) for the best recipes, once something handled speaks for one."""
+        chosen = self._recipes.recipe
+        if not chosen and not self._recipes.candidates:
+            return
+        ranked = sorted(self._recipes.scores, key=lambda score: (score.name != chosen, -score.window))
+        canvas.bars(
+            [
+                (score.name, score.window, label_color(score.name) if score.name == chosen else GRAY)
+                for score in ranked[: min(_MAX_RECIPES, canvas.spare_rows + 1)]
+            ]
+        )
+
+
+def _is_recent(header: Header, now: Header) -> bool:
+    return abs(now.stamp_s - header.stamp_s) <= _SHOWN_FOR_S

@@ -1,0 +1,128 @@
+"""Who did what and when: the pipeline's messages, folded into episodes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+from har_nodes.records import Counter, Event, EventKind, People, RecipeScores, State
+from har_nodes.views.style import ACTION_WORDS, action_text
+
+MAX_SILENCE_S = 2.0
+UNKNOWN = "unknown"
+NO_PERSON = "no_person"
+
+
+class Kind(Enum):
+    ACTIVITY = "activity"
+    POSTURE = "posture"
+    STATE = "state"
+    COUNTER = "counter"
+    RECIPE = "recipe"
+    MISSING = "missing"
+
+    @property
+    def is_moment(self) -> bool:
+        return self in (Kind.COUNTER, Kind.MISSING)
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    start_s: float
+    end_s: float
+    kind: Kind
+    label: str
+    person_id: int = 0
+
+    @property
+    def duration_s(self) -> float:
+        return self.end_s - self.start_s
+
+    @property
+    def who(self) -> str:
+        return f"person {self.person_id}" if self.person_id else self.kind.value
+
+
+@dataclass(slots=True)
+class Total:
+    count: int = 0
+    duration_s: float = 0.0
+
+
+_Key = tuple[Kind, str, int]
+
+
+class _Runs:
+    """What has held in every message of one topic, and since when."""
+
+    def __init__(self) -> None:
+        self._since_s: dict[_Key, float] = {}
+        self._last_s = 0.0
+
+    def update(self, holding: list[_Key], time_s: float) -> Iterator[Episode]:
+        if time_s - self._last_s > MAX_SILENCE_S:
+            yield from self.finish()
+        for key in [key for key in self._since_s if key not in holding]:
+            yield Episode(self._since_s.pop(key), time_s, *key)
+        for key in holding:
+            self._since_s.setdefault(key, time_s)
+        self._last_s = time_s
+
+    def finish(self) -> list[Episode]:
+        ended = [Episode(start_s, self._last_s, *key) for key, start_s in self._since_s.items()]
+        self._since_s = {}
+        return ended
+
+
+class Timeline:
+    """Keeps totals for every label, and the first `limit` episodes to end (None: all of them)."""
+
+    def __init__(self, limit: int | None = None) -> None:
+        self.episodes: list[Episode] = []
+        self.totals: dict[tuple[Kind, str], Total] = {}
+        self.duration_s = 0.0
+        self._limit = limit
+        self._people = _Runs()
+        self._recipes = _Runs()
+
+    def update(self, record: object, time_s: float) -> None:
+        self.duration_s = max(self.duration_s, time_s)
+        for episode in self._ended_by(record, time_s):
+            self._add(episode)
+
+    def finish(self) -> None:
+        """End what still goes on, and put the episodes in the order of their starts."""
+        for episode in self._people.finish() + self._recipes.finish():
+            self._add(episode)
+        self.episodes.sort(key=lambda episode: (episode.start_s, episode.person_id, episode.kind.value))
+
+    def _ended_by(self, record: object, time_s: float) -> Iterator[Episode]:
+        if isinstance(record, People):
+            yield from self._people.update(_what_people_do(record), time_s)
+        elif isinstance(record, RecipeScores):
+            yield from self._recipes.update([(Kind.RECIPE, record.recipe, 0)] * bool(record.recipe), time_s)
+        elif isinstance(record, Counter):
+            for thing in record.objects:
+                if thing.action in ACTION_WORDS:
+                    yield Episode(time_s, time_s, Kind.COUNTER, action_text(thing))
+        elif isinstance(record, Event) and record.kind == EventKind.ITEM_MISSING:
+            for item in record.items:
+                yield Episode(time_s, time_s, Kind.MISSING, f"{item} missing")
+
+    def _add(self, episode: Episode) -> None:
+        total = self.totals.setdefault((episode.kind, episode.label), Total())
+        total.count += 1
+        total.duration_s += episode.duration_s
+        if self._limit is None or len(self.episodes) < self._limit:
+            self.episodes.append(episode)
+
+
+def _what_people_do(people: People) -> list[_Key]:
+    keys: list[_Key] = []
+    for person in people.people:
+        if person.state == State.RECOGNIZED:
+            keys.append((Kind.ACTIVITY, person.label, person.person_id))
+        else:
+            keys.append((Kind.STATE, UNKNOWN, person.person_id))
+        if person.posture:
+            keys.append((Kind.POSTURE, person.posture, person.person_id))
+    return keys or [(Kind.STATE, NO_PERSON, 0)]
