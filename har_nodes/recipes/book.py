@@ -1,0 +1,61 @@
+"""The recipe book, and the check of its names against what the counter can name."""
+
+import difflib
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from har_nodes.errors import HarError
+from har_nodes.names import canonical_name
+from har_nodes.recipes.book_file import read_book, write_book
+from har_nodes.recipes.recipe import Recipe, Weights
+from har_nodes.storage import BUNDLED
+
+
+@dataclass(frozen=True)
+class RecipeBook:
+    recipes: tuple[Recipe, ...]
+    weights: Weights = field(default_factory=Weights)
+
+    @classmethod
+    def load(cls, path: Path | None = None) -> "RecipeBook":
+        """Read a YAML book; without a path, the four bundled recipes."""
+        return cls(*read_book(path or BUNDLED / "recipes.yaml"))
+
+    def save(self, path: Path) -> None:
+        write_book(path, self.recipes, self.weights)
+
+    @cached_property
+    def users(self) -> dict[str, set[str]]:
+        """Map each object name to the names of the recipes that mention it."""
+        users: dict[str, set[str]] = {}
+        for recipe in self.recipes:
+            for name in recipe.names:
+                users.setdefault(name, set()).add(recipe.name)
+        return users
+
+    def recipe(self, name: str) -> Recipe:
+        """Return the recipe of this name, however it is typed."""
+        by_name = {recipe.name: recipe for recipe in self.recipes}
+        wanted = canonical_name(name)
+        if wanted not in by_name:
+            nearest = difflib.get_close_matches(wanted, by_name, n=5, cutoff=0)
+            raise HarError(f"there is no recipe {name!r}; the nearest are {', '.join(nearest)}")
+        return by_name[wanted]
+
+    def unknown_names(self, producible: Iterable[str]) -> list[str]:
+        """Return one message, with its fix, for each name that is not among the `producible` ones."""
+        known = {canonical_name(name) for name in producible}
+        messages = []
+        for name, users in self.users.items():
+            if name not in known:
+                where = ", ".join(sorted(users)) if len(users) <= 3 else f"{len(users)} recipes"
+                nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)
+                hint = f" (nearest match: {nearest[0]!r})" if nearest else ""
+                messages.append(
+                    f"{name!r}, used in {where}, is known to neither the detector nor the gallery{hint}; "
+                    f"correct the name, or run: har enroll {shlex.quote(name)}"
+                )
+        return messages

@@ -1,0 +1,84 @@
+"""YAML as typed by hand: every value is text, every mistake has a line, and sizes are bounded."""
+
+import difflib
+import re
+from collections.abc import Collection
+
+import yaml
+
+from har_nodes.names import canonical_name
+
+MAX_DEPTH = 8
+MAX_ALIASES = 2000
+MAX_NAME_LENGTH = 80
+MAX_LIST_LENGTH = 50
+
+
+class Mistake(yaml.MarkedYAMLError):
+    def __init__(self, where: yaml.Node | yaml.Event, problem: str) -> None:
+        super().__init__(problem=problem, problem_mark=where.start_mark)
+
+
+def compose(content: bytes) -> yaml.Node | None:
+    """Return the document's nodes. An alias stays one shared node, so nothing is expanded."""
+    depth = aliases = 0
+    for event in yaml.parse(content, yaml.CBaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        aliases += isinstance(event, yaml.AliasEvent)
+        if depth > MAX_DEPTH:
+            raise Mistake(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if aliases > MAX_ALIASES:
+            raise Mistake(event, f"more than the limit of {MAX_ALIASES} aliases")
+    return yaml.compose(content, yaml.CBaseLoader)
+
+
+def text(node: yaml.Node) -> str:
+    if not isinstance(node, yaml.ScalarNode):
+        raise Mistake(node, "expected a single word or value here, not a list or a `key: value` pair")
+    if len(node.value) > MAX_NAME_LENGTH * MAX_LIST_LENGTH:
+        raise Mistake(node, "this text is too long")
+    return node.value.strip()
+
+
+def is_blank(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and text(node).casefold() in ("", "~", "null", "none")
+
+
+def name(node: yaml.Node, typed: str) -> str:
+    canonical = canonical_name(typed)
+    if not 0 < len(canonical) <= MAX_NAME_LENGTH or not canonical.isprintable():
+        raise Mistake(node, f"{typed[:30]!r} is not a name of 1 to {MAX_NAME_LENGTH} visible characters")
+    return canonical
+
+
+def names(node: yaml.Node) -> tuple[str, ...]:
+    """Read a YAML list, or names with commas or semicolons between them."""
+    entries = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    found: list[str] = []
+    for entry in entries:
+        if not is_blank(entry):
+            if entry is node and re.match(r"-\S", text(entry)):
+                raise Mistake(entry, "a list needs a space after each dash")
+            found += (name(entry, part) for part in re.split("[,;]", text(entry)) if part.strip())
+        if max(len(entries), len(found)) > MAX_LIST_LENGTH:
+            raise Mistake(node, f"more than the limit of {MAX_LIST_LENGTH} names in one list")
+    return tuple(dict.fromkeys(found))
+
+
+def mapping(node: yaml.Node, example: str, keys: Collection[str] | None = None) -> dict[str, yaml.Node]:
+    """Read `key: value` pairs under canonical keys, each given once and, if given, one of `keys`."""
+    if is_blank(node):
+        return {}
+    if not isinstance(node, yaml.MappingNode):
+        raise Mistake(node, f"expected lines such as `{example}` here")
+    values: dict[str, yaml.Node] = {}
+    for key_node, value in node.value:
+        key = name(key_node, text(key_node))
+        if key in values:
+            raise Mistake(key_node, f"{key!r} is given twice; merge the two, or rename one")
+        if keys is not None and key not in keys:
+            nearest = difflib.get_close_matches(key, keys, n=1)
+            fix = f"did you mean {nearest[0]!r}?" if nearest else f"expected one of: {', '.join(keys)}"
+            raise Mistake(key_node, f"{key!r} does not belong here; {fix}")
+        values[key] = value
+    return values
