@@ -114,7 +114,8 @@ def _decode_compressed_color(message: Any, encoding: str) -> np.ndarray:
         raise HarError(f"{message.format!r:.60} is depth, not color; choose another image topic")
     what = f"the compressed image ({message.format!r:.60})"
     pattern = encoding.removeprefix("bayer_")[:4]
-    if pattern in _BAYER and not message.format.strip().endswith(("bgr8", "bgr16")):
+    # The format ends with what the image was converted to; with nothing there, it is still a mosaic.
+    if pattern in _BAYER and message.format.strip().endswith(("compressed", encoding)):
         return cv2.cvtColor(decode_file(message.data, cv2.IMREAD_GRAYSCALE, what), _BAYER[pattern])
     image = decode_file(message.data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION, what)
     swapped = message.format.strip().endswith(("compressed rgb8", "compressed rgb16"))

@@ -1,0 +1,150 @@
+"""Which topics make up a camera: from a preset, or from the topics that a bag or a running system has."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from har_nodes.errors import HarError
+from har_nodes.messages.images import DEPTH_ENCODINGS
+from har_nodes.names import canonical_name
+
+IMAGE = "sensor_msgs/msg/Image"
+COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+TRANSPORTS = ("raw", "compressed")
+
+_TRANSPORT = re.compile(r"/compressed(Depth)?$")
+_ALIGNED = re.compile(r"aligned_depth_to_color|depth_registered|depth_to_(rgb|color)")
+# RealSense publishes the depth sensor's own view under this name, whatever its settings.
+_UNALIGNED = re.compile(r"(^|/)depth/image_rect_raw")
+# Copies of one stream that drivers and image_proc publish side by side, the best first.
+_VERSIONS = ("image_raw", "image_color", "image_rect_color", "image", "image_rect", "image_mono")
+_ROLES = {
+    "other": {"ir", "infra", "infrared", "disparity", "confidence", "debug", "mask", "thermal"},
+    "depth": {"depth", "stereo"},
+    "color": {"color", "colour", "rgb", "left", "right"},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Camera:
+    """Topic names; `depth_topic` is empty without depth."""
+
+    color_topic: str
+    depth_topic: str = ""
+    info_topic: str = ""
+
+    @property
+    def depth_aligned(self) -> bool | None:
+        """What the depth topic's name says. With None, the images' frame ids decide."""
+        if _ALIGNED.search(self.depth_topic):
+            return True
+        return False if _UNALIGNED.search(self.depth_topic) else None
+
+
+def named_camera(color_topic: str, depth_topic: str = "") -> Camera:
+    """Return these topics with the camera info that image_transport puts beside the image."""
+    folder, slash, _ = _base(color_topic).rpartition("/")
+    return Camera(color_topic, depth_topic, f"{folder}{slash}camera_info")
+
+
+def _base(topic: str) -> str:
+    return _TRANSPORT.sub("", topic)
+
+
+PRESETS = {
+    "turtlebot4": named_camera("oakd/rgb/preview/image_raw"),
+    "turtlebot4_rgbd": named_camera("oakd/rgb/image_raw", "oakd/stereo/image_raw"),
+    "turtlebot3": named_camera("camera/image_raw"),
+    "xtion": named_camera("camera/rgb/image_raw", "camera/depth/image_raw"),
+    "realsense": named_camera(
+        "camera/camera/color/image_raw", "camera/camera/aligned_depth_to_color/image_raw"
+    ),
+    "astra": named_camera("camera/color/image_raw", "camera/depth/image_raw"),
+}
+
+
+def preset(name: str) -> Camera:
+    for known, camera in PRESETS.items():
+        if known.replace("_", "") == canonical_name(name).replace("_", ""):
+            return camera
+    raise HarError(f"unknown camera {name!r}; choose {', '.join(PRESETS)}, or give an image topic")
+
+
+def is_compressed_topic(topic: str) -> bool:
+    return bool(_TRANSPORT.search(topic))
+
+
+def with_transport(camera: Camera, transport: str) -> Camera:
+    """With "compressed", return the topics of image_transport's compressed copies."""
+    if transport not in TRANSPORTS:
+        raise HarError(f"unknown transport {transport!r}; choose {' or '.join(TRANSPORTS)}")
+    if transport == "raw":
+        return camera
+    depth_topic = camera.depth_topic and f"{_base(camera.depth_topic)}/compressedDepth"
+    return replace(camera, color_topic=f"{_base(camera.color_topic)}/compressed", depth_topic=depth_topic)
+
+
+def color_candidates(topics: Iterable[tuple[str, str]], encodings: Mapping[str, str] = {}) -> list[str]:
+    """Return one topic for each color camera. Gray ones count only where `encodings` shows no other."""
+    images = [name for name, kind in topics if kind in (IMAGE, COMPRESSED_IMAGE)]
+    usable = [name for name in images if _role(name, encodings.get(name, ""))[0] == "color"]
+    colored = [name for name in usable if not encodings.get(name, "").startswith(("mono", "8uc1"))]
+    cameras: dict[str, str] = {}
+    for name in sorted(colored or usable, key=_preference):
+        folder, _, last = _base(name).rpartition("/")
+        cameras.setdefault(folder if last in _VERSIONS else _base(name), name)
+    return sorted(cameras.values())
+
+
+def find_camera(
+    topics: Iterable[tuple[str, str]],
+    image_topic: str = "",
+    depth_topic: str = "",
+    encodings: Mapping[str, str] = {},
+) -> Camera:
+    """Return the named or the only color camera among (name, type) pairs, with its depth and camera info.
+
+    A named topic that is there only compressed gives that copy; one that is not there is returned as it is.
+    """
+    types = dict(topics)
+    images = [name for name, kind in types.items() if kind in (IMAGE, COMPRESSED_IMAGE)]
+    if not image_topic:
+        candidates = color_candidates(types.items(), encodings)
+        if not candidates:
+            raise HarError(f"no color camera; the image topics are: {', '.join(sorted(images)) or 'none'}")
+        if len(candidates) > 1:
+            raise HarError(f"several cameras; choose one as the image topic: {', '.join(candidates)}")
+        image_topic = candidates[0]
+    if depth_topic:
+        depths = [name for name in images if depth_topic in (name, _base(name))]
+    else:
+        device = _role(image_topic)[1]
+        depths = [name for name in images if _role(name, encodings.get(name, "")) == ("depth", device)]
+    colors = [name for name in images if image_topic in (name, _base(name))]
+    camera = named_camera(
+        min(colors, key=_preference, default=image_topic), min(depths, key=_preference, default=depth_topic)
+    )
+    sdk_info = camera.info_topic.replace("/image/camera_info", "/info/camera_info")  # librealsense's bags
+    return replace(camera, info_topic=sdk_info) if types.get(sdk_info) == CAMERA_INFO else camera
+
+
+def _preference(topic: str) -> tuple[bool, int, int, str]:
+    last = _base(topic).rpartition("/")[2]
+    version = _VERSIONS.index(last) if last in _VERSIONS else len(_VERSIONS)
+    transport = is_compressed_topic(topic) + topic.endswith("/compressed")
+    return not _ALIGNED.search(topic), version, transport, topic
+
+
+def _role(topic: str, encoding: str = "") -> tuple[str, str]:
+    """Return color, depth or other, and the namespace of the device, by the last telling part of the name."""
+    parts = _base(topic).split("/")
+    role, device = "color", parts[:-1]
+    for index, part in enumerate(parts):
+        words = set(re.findall("[a-z]+", part.lower()))
+        if words & {"camera", "cam"}:
+            continue  # A "depth_camera" or a "stereo_cam" is a device, which sends color too.
+        if told := next((name for name, telling in _ROLES.items() if words & telling), ""):
+            role, device = told, parts[:index]
+    is_depth = topic.endswith("/compressedDepth") or (encoding in DEPTH_ENCODINGS and encoding != "mono16")
+    return "depth" if is_depth and role == "color" else role, "/".join(device)
