@@ -21,7 +21,7 @@ class BagMessage(NamedTuple):
     topic: str
     type: str
     time_ns: int
-    cdr: bytes
+    cdr: bytes | memoryview
 
 
 def _field_type(field: Field) -> str:
@@ -83,6 +83,7 @@ class Bag:
             for connection in self._reader.connections
             if connection.msgcount and (not self._is_ros1 or connection.msgtype in typestore().types)
         ]
+        self.duration_s = self._reader.duration / 1e9
         self.topics = {_absolute(connection.topic): connection.msgtype for connection in self._connections}
 
     def __enter__(self) -> "Bag":
@@ -97,7 +98,7 @@ class Bag:
         with self._explained():
             for connection, time_ns, data in self._reader.messages(wanted) if wanted else ():
                 cdr = typestore().ros1_to_cdr(data, connection.msgtype) if self._is_ros1 else data
-                yield BagMessage(_absolute(connection.topic), connection.msgtype, time_ns, bytes(cdr))
+                yield BagMessage(_absolute(connection.topic), connection.msgtype, time_ns, cdr)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,7 +1,7 @@
 """A bag as records: our /har/… topics if it has them, and otherwise its camera and odometry."""
 
 import logging
-import os.path
+import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -70,8 +70,7 @@ def odometry_topic(bag: Bag, camera: Camera) -> str:
     """Return the odometry whose name is nearest to the camera's, or "" without any."""
 
     def nearness(topic: str) -> tuple[int, bool, int]:
-        shared = os.path.commonprefix([topic.split("/"), camera.color_topic.split("/")])
-        return len(shared), topic.endswith("/odom"), -len(topic)
+        return len(posixpath.commonpath([topic, camera.color_topic])), topic.endswith("/odom"), -len(topic)
 
     topics = (topic for topic, kind in bag.topics.items() if kind == "nav_msgs/msg/Odometry")
     return max(topics, key=nearness, default="")
@@ -105,11 +104,10 @@ class _Skipping:
 def _observations(bag: Bag, topics: dict[str, type]) -> Iterator[Observation]:
     def read(message: BagMessage) -> Observation:
         record: Observation = to_record(topics[message.topic], deserialize(message))
-        return record if record.header.stamp_ns else _stamped(record, message.time_ns - start_ns)
+        return _stamped(record, clocks[message.topic].update(record.header.stamp_ns, message.time_ns))
 
-    skipping, start_ns = _Skipping(bag.path), -1
+    skipping, clocks = _Skipping(bag.path), {topic: StampClock() for topic in topics}
     for message in bag.messages(topics):
-        start_ns = message.time_ns if start_ns < 0 else start_ns
         if record := skipping.attempt(message.topic, read, message):
             yield record
     skipping.finish()
@@ -170,9 +168,4 @@ class _FrameReader:
         (color, time_ns), self._held = self._held, None
         if frame := self._skipping.attempt(self._camera.color_topic, self._assembler.assemble, color):
             self._had_depth |= frame.depth_m is not None
-            tick = self._clock.update(frame.header.stamp_ns, time_ns)
-            if tick.restarted:
-                # The jump is passed on, since whoever reads these frames has history to drop.
-                self._clock = StampClock()
-                tick = self._clock.update(frame.header.stamp_ns, time_ns)
-            yield _stamped(frame, tick.time_ns)
+            yield _stamped(frame, self._clock.update(frame.header.stamp_ns, time_ns))

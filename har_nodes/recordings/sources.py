@@ -1,6 +1,7 @@
 """Anything that a user can name as a source, as one stream of records."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -46,6 +47,21 @@ def read_source(
     if kind == "recording":
         return _read_observations(path)
     return iter([photos.read_photo(path)]) if kind == "photo" else video.read_video(path)
+
+
+def source_duration_s(source: Path | str) -> float | None:
+    """Return how long a video or bag says it is, for a progress bar; None for others, and if unreadable."""
+    path = Path(source).expanduser()
+    with suppress(HarError, OSError):
+        if source_kind(path) == "video":
+            return video.video_duration_s(path) or None
+        # Opening a bag that is compressed by file would unpack all of it.
+        if source_kind(path) == "bag" and not any(path.glob("*.zstd")) and path.suffix != ".zstd":
+            from har_nodes.recordings.bag_files import Bag
+
+            with Bag(path) as bag:
+                return bag.duration_s or None
+    return None
 
 
 def _read_observations(path: Path) -> Iterator[Observation]:

@@ -29,8 +29,11 @@ class Span:
     label: str
 
 
-def read_spans(path: Path | str) -> list[Span]:
-    """Return the spans in order of their start. They may overlap."""
+def read_spans(path: Path | str, moments: bool = False) -> list[Span]:
+    """Return the spans in order of their start. They may overlap.
+
+    With `moments`, a row whose end is empty or equal to its start is allowed.
+    """
     try:
         with Path(path).open(encoding="utf-8-sig", newline="") as file:
             text = file.read(MAX_FILE_BYTES + 1)
@@ -47,7 +50,7 @@ def read_spans(path: Path | str) -> list[Span]:
     spans = []
     for line, cells in rows:
         try:
-            spans.append(_span(cells, columns, delimiter))
+            spans.append(_span(cells, columns, delimiter, moments))
         except HarError as error:
             raise HarError(f"{path}, line {line}: {error}") from None
     if not spans:
@@ -81,15 +84,16 @@ def _columns(cells: list[str]) -> list[int] | None:
     return None if -1 in found else [*found, len(cells)]
 
 
-def _span(cells: list[str], columns: list[int], delimiter: str) -> Span:
+def _span(cells: list[str], columns: list[int], delimiter: str, moments: bool) -> Span:
     *wanted, width = columns
     if any(cells[width:]):
         raise HarError(f"more cells than columns; put quotes around a cell that holds {delimiter!r}")
     start, end, label = (cells[column] if column < len(cells) else "" for column in wanted)
+    end = end or (start if moments else end)
     span = Span(_seconds(start, delimiter), _seconds(end, delimiter), canonical_name(label))
     if not span.label:
         raise HarError("the label is empty")
-    if span.end_s <= span.start_s:
+    if span.end_s < span.start_s or (span.end_s == span.start_s and not moments):
         raise HarError(f"the end, {end}, is not after the start, {start}")
     return span
 

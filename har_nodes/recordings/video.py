@@ -14,7 +14,7 @@ from har_nodes.messages.image_files import check_size
 from har_nodes.records import Frame, Header
 
 SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp")
-_TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")
+_TEXT_CODEC = int.from_bytes(b"ansi", "little")
 
 # OpenCV reads this once, when it first uses FFmpeg. -8 is AV_LOG_QUIET.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -31,43 +31,57 @@ def _capture(source: str | int, backend: int) -> Iterator[cv2.VideoCapture]:
         capture.release()
 
 
+@contextmanager
+def _opened(path: Path) -> Iterator[cv2.VideoCapture]:
+    try:
+        path.open("rb").close()
+        # FFmpeg takes "name:" for a protocol. A path from the root is always a file, and a file can only
+        # refer to other files, so a playlist opens no connection either.
+        with _capture(str(path.absolute()), cv2.CAP_FFMPEG) as capture:
+            if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == _TEXT_CODEC:
+                raise HarError("not a video, or one that was cut off before its index was written")
+            yield capture
+    except OSError as error:
+        raise HarError(f"cannot read {path}: {error.strerror or error}") from None
+    except HarError as error:
+        raise HarError(f"{path}: {error}") from None
+
+
+def _period_s(capture: cv2.VideoCapture) -> float:
+    rate_hz = capture.get(cv2.CAP_PROP_FPS)
+    return 1 / (rate_hz if 0.01 <= rate_hz <= 1000 else 30)
+
+
+def _stated_s(capture: cv2.VideoCapture) -> float:
+    return max(capture.get(cv2.CAP_PROP_FRAME_COUNT), 0) * _period_s(capture)
+
+
+def video_duration_s(path: Path) -> float:
+    """Return the length that the file states, or 0."""
+    with _opened(path) as capture:
+        return _stated_s(capture)
+
+
 def read_video(path: Path | str) -> Iterator[Frame]:
     """Yield every frame, stamped with the time at which a player shows it; the first is at 0."""
-    path = Path(path)
-    if not path.is_file():
-        raise HarError(f"{path}: no such file")
-    # FFmpeg takes "name:" for a protocol. A path from the root is always a file, and a file can only
-    # refer to other files, so a playlist opens no connection either.
-    with _capture(str(path.absolute()), cv2.CAP_FFMPEG) as capture:
-        if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == _TEXT_CODEC:
-            raise HarError(f"{path}: not a video, or one that was cut off before its index was written")
-        try:
-            check_size(
-                int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
-            )
-        except HarError as error:
-            raise HarError(f"{path}: {error}") from None
+    with _opened(Path(path)) as capture:
+        check_size(int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)))
         capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        yield from _frames(capture, path)
-
-
-def _frames(capture: cv2.VideoCapture, path: Path) -> Iterator[Frame]:
-    rate_hz = capture.get(cv2.CAP_PROP_FPS)
-    period_ns = round(1e9 / (rate_hz if 0.01 <= rate_hz <= 1000 else 30))
-    start_ns, stamp_ns, count = 0, -period_ns, 0
-    while (image := capture.read()[1]) is not None:
-        shown_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e3) * 1000
-        start_ns = start_ns if count else shown_ns
-        # Raw streams have no times, and older OpenCV gives 0 for the frames that end a file.
-        stamp_ns = shown_ns - start_ns if shown_ns - start_ns > stamp_ns else stamp_ns + period_ns
-        count += 1
-        yield Frame(Header(stamp_ns, "camera"), image)
-    if not count:
-        raise HarError(f"{path}: no frame can be decoded; convert the video to H.264")
-    stated_s = capture.get(cv2.CAP_PROP_FRAME_COUNT) * period_ns / 1e9
-    if count * period_ns / 1e9 < 0.9 * stated_s and stamp_ns / 1e9 < stated_s - 1:
-        message = "%s: the picture ends at %.1f s of %.1f s; the file may be cut off"
-        logging.getLogger(__name__).warning(message, path, stamp_ns / 1e9, stated_s)
+        period_ns = round(_period_s(capture) * 1e9)
+        start_ns, stamp_ns, count = 0, -period_ns, 0
+        while (image := capture.read()[1]) is not None:
+            shown_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e3) * 1000
+            start_ns = start_ns if count else shown_ns
+            # Raw streams have no times, and older OpenCV gives 0 for the frames that end a file.
+            stamp_ns = shown_ns - start_ns if shown_ns - start_ns > stamp_ns else stamp_ns + period_ns
+            count += 1
+            yield Frame(Header(stamp_ns, "camera"), image)
+        if not count:
+            raise HarError("no frame can be decoded; convert the video to H.264")
+        # Not an error, since a trimmed video, or one whose sound goes on, also states more than it shows.
+        if max(count * period_ns, stamp_ns) / 1e9 < 0.9 * _stated_s(capture) - 0.5:
+            message = "%s: the picture ends at %.1f s of %.1f s; the file may be cut off"
+            logging.getLogger(__name__).warning(message, path, stamp_ns / 1e9, _stated_s(capture))
 
 
 def read_webcam(number: int) -> Iterator[Frame]:
