@@ -6,6 +6,8 @@ from har_nodes.classifier.group_lasso import TINY
 
 MEMORY = 8
 DAMPING = 1e-8
+# While the iteration drifts, its residual stands still, and rounding must not count as growth.
+MAX_GROWTH = 1.001
 
 
 class Anderson:
@@ -29,7 +31,7 @@ class Anderson:
         self._steps += 1
 
         # A plain step never raises the residual, so undoing a jump that did keeps the iteration convergent.
-        undo = error > self._error
+        undo = error > MAX_GROWTH * self._error
         changes[undo] = self._point_changes[undo] = 0.0
         self._point = np.where(undo[:, None], self._point, point)
         self._residual = np.where(undo[:, None], self._residual, residual)

@@ -13,6 +13,14 @@ CHUNK_ROWS = 4096
 CONSTANT_VARIANCE = 1e-12
 
 
+def require_finite(*tables: np.ndarray) -> None:
+    """Refuse tables, one frame a row, that hold NaN or infinity, and name the first such frame."""
+    squares = sum(np.einsum("ij,ij->i", table, table, dtype=float) for table in tables)
+    broken = np.flatnonzero(~np.isfinite(squares))
+    if broken.size:
+        raise HarError(f"frame {broken[0]} holds NaN or infinity: drop it, or fill in what is missing")
+
+
 @dataclass(eq=False)
 class Gram:
     """Weighted sums over frames, each a row x of d features and a row y of C targets.
@@ -49,18 +57,15 @@ class Gram:
         weights = np.broadcast_to(np.asarray(weights, float), len(x))
         if not (np.isfinite(weights) & (weights >= 0)).all():
             raise HarError("the weights of frames must be finite and not negative")
-        chunks = [slice(first, first + CHUNK_ROWS) for first in range(0, len(x), CHUNK_ROWS)]
-        for rows in chunks:
-            finite = np.isfinite(x[rows]).all(axis=1) & np.isfinite(y[rows]).all(axis=1)
-            if not finite.all():
-                frame = rows.start + finite.argmin()
-                raise HarError(f"frame {frame} holds NaN or infinity: drop it, or fill in what is missing")
-        for rows in chunks:
-            self._add_chunk(x[rows], y[rows], np.sqrt(weights[rows]))
+        require_finite(x, y)
+        for first in range(0, len(x), CHUNK_ROWS):
+            rows = slice(first, first + CHUNK_ROWS)
+            self._add_chunk(np.asarray(x[rows], float), np.asarray(y[rows], float), np.sqrt(weights[rows]))
 
     def _add_chunk(self, x: np.ndarray, y: np.ndarray, roots: np.ndarray) -> None:
         # With the weight split over both factors, NumPy sees a symmetric product and does half the work.
-        x, y = x * roots[:, None], y * roots[:, None]
+        if (roots != 1).any():
+            x, y = x * roots[:, None], y * roots[:, None]
         self.xx += x.T @ x
         self.xy += x.T @ y
         self.yy += np.square(y).sum(axis=0)

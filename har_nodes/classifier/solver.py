@@ -5,15 +5,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from har_nodes.classifier.admm import Admm
-from har_nodes.classifier.gram import CHUNK_ROWS, Gram
+from har_nodes.classifier.admm import admm
+from har_nodes.classifier.gram import CHUNK_ROWS, Gram, require_finite
 from har_nodes.classifier.group_lasso import GroupLasso, Groups, Solution
+from har_nodes.classifier.shifted_factor import ShiftedFactor
 from har_nodes.classifier.unpenalized import Elimination
 from har_nodes.errors import HarError
 
 TOLERANCE = 1e-8
-# An objective is ‖y‖² less nearly as much, so a gap under this share of ‖y‖² cannot be told from rounding.
-ROUNDING = 1e-11
 
 
 class Solver:
@@ -26,7 +25,7 @@ class Solver:
 
     def _prepare(self, free_groups: np.ndarray) -> None:
         self._elimination = Elimination(self._xx, self._groups, free_groups)
-        self._admm = Admm(self._elimination.xx, self._elimination.groups)
+        self._factor = ShiftedFactor(self._elimination.xx, self._elimination.groups)
 
     def solve(
         self,
@@ -48,7 +47,7 @@ class Solver:
         if ((problem.lambdas == 0) != self._elimination.free_groups).any():
             self._prepare(problem.lambdas == 0)
         reduced, kept = self._elimination.reduce(problem), self._elimination.kept
-        solution = self._admm.solve(reduced, start[kept].T, tolerance, ROUNDING * problem.yy)
+        solution = admm(reduced, self._factor, start[kept].T, tolerance, problem.yy)
         return replace(solution, weights=self._elimination.complete(problem, solution.weights))
 
 
@@ -87,6 +86,7 @@ def solve(
     if not len(Y):
         raise HarError("there are no frames to train on")
     joints, attributes = Groups(joint_sizes, len(T)).sizes, Groups(attribute_sizes, len(O)).sizes
+    require_finite(T.T, O.T, Y)
     gram = Gram.zeros(len(T) + len(O), Y.shape[1])
     for first in range(0, len(Y), CHUNK_ROWS):
         frames = slice(first, first + CHUNK_ROWS)

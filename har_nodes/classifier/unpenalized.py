@@ -44,7 +44,7 @@ class Elimination:
 
 
 def _whitening(xx: np.ndarray) -> np.ndarray:
-    """Return K (d, rank) with KᵀxxK = I. Each feature is scaled first, so that units do not decide the rank."""
+    """Return K (d, rank) with KᵀxxK = I. Features are scaled first, so that units do not decide the rank."""
     lengths = np.sqrt(np.maximum(xx.diagonal(), 0.0))
     scales = np.divide(1.0, lengths, out=np.zeros_like(lengths), where=lengths > 0)
     values, vectors = np.linalg.eigh(xx * np.outer(scales, scales))
