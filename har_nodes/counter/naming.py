@@ -20,6 +20,14 @@ NOT_ON_A_COUNTER = LIVING | {
 TABLEWARE = frozenset({"bowl", "cup", "fork", "knife", "spoon"})
 
 
+EXPECTED = TABLEWARE | {"bottle", "wine_glass", "person"}
+
+
+def is_credible(class_name: str, probability: float) -> bool:
+    """Ask less of a detection that a kitchen makes likely: a faint cup is one, a faint frisbee is a plate."""
+    return probability >= (0.2 if class_name in EXPECTED else 0.5)
+
+
 def counter_name(class_name: str) -> str:
     """Return what a cook calls the detector's class, or "" for one that is never a counter object."""
     return "" if class_name in NOT_ON_A_COUNTER else KITCHEN_NAMES.get(class_name, class_name)

@@ -1,0 +1,141 @@
+"""The objects on the counter, and which of them a newly placed thing is."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from har_nodes.counter.naming import joined_name
+from har_nodes.counter.regions import Region, box_overlap
+from har_nodes.records import Action
+
+MAX_ITEMS = 64
+ALIKE = 0.2
+"""The `color_distance` under which two views are taken for the same object."""
+
+MAX_SIZE_RATIO = 8
+
+
+@dataclass(eq=False)
+class Item:
+    """An object. One with id 0 is not listed: it was seen only as it came or went."""
+
+    region: Region
+    colors: np.ndarray
+    by_color: str = ""
+    by_shape: str = ""
+    shape_probability: float = 0.0
+    id: int = 0
+    news: Action | None = None
+    hidden: bool = False
+    """Something passes in front of it."""
+    buried: bool = False
+    """Something has come to stay in front of it."""
+    lifted_s: float | None = None
+    """When it left its place, if it has."""
+    doubtful: bool = False
+    """It may be no object, so only turning up elsewhere is news."""
+
+    @property
+    def name(self) -> str:
+        return joined_name(self.by_color, self.by_shape)
+
+    @property
+    def action(self) -> Action:
+        if self.news is not None:
+            return self.news
+        unseen = self.hidden or self.buried or self.lifted_s is not None
+        return Action.UNDETERMINED if unseen else Action.UNCHANGED
+
+    def call(self, by_shape: str, probability: float) -> None:
+        """Keep the class of which the detector was surest."""
+        if by_shape and probability > self.shape_probability:
+            self.by_shape, self.shape_probability = by_shape, probability
+
+
+def colors_of(image: np.ndarray, region: Region) -> np.ndarray:
+    """Return the quantiles of brightness and of two chromaticities, which change little between views."""
+    logs = np.log(region.grown(-1).of(image) + 30.0)
+    brightness = logs.mean(axis=1)
+    axes = np.array([0.4 * brightness, logs[:, 0] - brightness, logs[:, 2] - brightness])
+    return np.quantile(axes, np.linspace(0.1, 0.9, 9), axis=1)
+
+
+def color_distance(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.abs(first - second).mean(axis=0).sum())
+
+
+def mismatch(known: Item, seen: Item) -> float:
+    """Return under 1 if `seen` can be `known`: the lower, the likelier."""
+    if known.by_color and seen.by_color and known.by_color != seen.by_color:
+        return math.inf
+    if min(known.shape_probability, seen.shape_probability) > 0.5 and known.name != seen.name:
+        return math.inf
+    if abs(math.log(known.region.area / seen.region.area)) > math.log(MAX_SIZE_RATIO):
+        return math.inf
+    distance = color_distance(known.colors, seen.colors) / ALIKE
+    if known.by_color and known.by_color == seen.by_color:
+        distance = min(distance / 2, 0.5)
+    elif known.name and known.name == seen.name:
+        distance /= 1.5
+    if box_overlap(known.region.box, seen.region.box) > 0.8:
+        distance = min(distance, 0.9)
+    # Between identical objects, the nearer one is the likelier.
+    return distance + 1e-4 * math.dist(known.region.centroid, seen.region.centroid)
+
+
+def best_match(candidates: Iterable[Item], seen: Item, limit: float = 1.0) -> Item | None:
+    scores = {item: mismatch(item, seen) for item in candidates}
+    return min((item for item in scores if scores[item] < limit), key=scores.__getitem__, default=None)
+
+
+class Inventory:
+    """Ids count up for as long as this lives, also across `clear`."""
+
+    def __init__(self) -> None:
+        self.items: list[Item] = []
+        self._ids = itertools.count(1)
+
+    @property
+    def standing(self) -> list[Item]:
+        return [item for item in self.items if item.lifted_s is None]
+
+    @property
+    def lifted(self) -> list[Item]:
+        return [item for item in self.items if item.lifted_s is not None]
+
+    def clear(self) -> None:
+        self.items = []
+
+    def add(self, item: Item, news: Action | None = None) -> None:
+        if len(self.items) >= MAX_ITEMS:
+            spare = (each for each in self.standing if not each.name and each.news is None)
+            self.items.remove(next(spare, self.items[0]))
+        if not item.doubtful:
+            item.id = next(self._ids)
+        item.news = news
+        self.items.append(item)
+
+    def place(self, item: Item, seen: Item, moved: bool) -> None:
+        """Record that `item` now stands where `seen` does."""
+        item.id = item.id or next(self._ids)
+        item.region, item.colors, item.by_color = seen.region, seen.colors, item.by_color or seen.by_color
+        item.call(seen.by_shape, seen.shape_probability)
+        item.lifted_s, item.hidden, item.buried, item.doubtful = None, False, False, False
+        item.news = Action.MOVE if moved else None
+
+    def remove(self, item: Item) -> None:
+        if item.doubtful:
+            self.items.remove(item)
+        else:
+            item.news = Action.REMOVE
+
+    def report(self) -> Iterator[tuple[Item, Action]]:
+        """Yield each listed object with its action; ADD, MOVE and REMOVE are told only once."""
+        for item in [item for item in self.items if item.id]:
+            yield item, item.action
+            if item.news is Action.REMOVE:
+                self.items.remove(item)
+            item.news = None

@@ -1,0 +1,68 @@
+"""Where and when the picture last moved, by mixture-of-Gaussians background subtraction."""
+
+import math
+
+import cv2
+import numpy as np
+
+from har_nodes.counter.regions import Region, grow
+
+PICTURE_PIXELS = 320 * 240
+MEMORY_S = 0.23
+"""The mixture's time constant: a new color becomes the background once it has held for two looks."""
+
+REST_S = 0.13
+MIN_STEP = 10
+
+
+def reduced(image: np.ndarray) -> np.ndarray:
+    """Return `image` with at most PICTURE_PIXELS pixels, the size that all distances in pixels refer to."""
+    height, width = image.shape[:2]
+    scale = min(math.sqrt(PICTURE_PIXELS / (height * width)), 1)
+    size = max(round(width * scale), 2), max(round(height * scale), 2)
+    while image.shape[1] > 2 * size[0]:
+        image = _halved(image)
+    return cv2.resize(image, size)
+
+
+def _halved(image: np.ndarray) -> np.ndarray:
+    # Halving averages as INTER_AREA does, and is several times faster than a larger step.
+    return cv2.resize(image, (max(image.shape[1] // 2, 1), max(image.shape[0] // 2, 1)))
+
+
+class MotionDetector:
+    """Keeps, for each pixel, the last time at which it was foreground."""
+
+    def __init__(self, picture: np.ndarray, stamp_s: float) -> None:
+        self._mixture = cv2.createBackgroundSubtractorMOG2(detectShadows=False)
+        self._mixture.setNMixtures(3)
+        self._mixture.setBackgroundRatio(0.5)
+        self._small = _halved(picture)
+        self._mixture.apply(self._small)
+        self._stamp_s = stamp_s
+        self._noise = 0.0
+        self.moved_s = np.full(picture.shape[:2], -np.inf)
+        self.moving = np.zeros(picture.shape[:2], bool)
+
+    def differs(self, picture: np.ndarray) -> bool:
+        """Tell cheaply whether `picture` is more than noise away from the last one given to `update`."""
+        steps = cv2.absdiff(_halved(picture), self._small)
+        return np.count_nonzero(steps > max(MIN_STEP, 6 * self._noise)) > 6
+
+    def update(self, picture: np.ndarray, stamp_s: float) -> None:
+        small = _halved(picture)
+        steps = cv2.subtract(small, self._small, dtype=cv2.CV_16S)[::2, ::2, 1]
+        # Differences between neighbors cancel a change of light, and the median ignores what moves.
+        self._noise = 0.75 * float(np.median(np.abs(np.diff(steps, prepend=0))))
+        variance = max(9.0, 3 * self._noise**2)
+        self._mixture.setVarMin(variance)
+        self._mixture.setVarInit(1.5 * variance)
+        self._mixture.setVarMax(3 * variance)
+        rate = 1 - math.exp(-min(stamp_s - self._stamp_s, 2 * MEMORY_S) / MEMORY_S)
+        foreground = cv2.medianBlur(self._mixture.apply(small, learningRate=rate), 3)
+        self.moved_s[grow(cv2.resize(foreground, picture.shape[1::-1]) > 0, 1)] = stamp_s
+        self.moving = self.moved_s > stamp_s - REST_S
+        self._small, self._stamp_s = small, stamp_s
+
+    def rests(self, region: Region) -> bool:
+        return region.grown(2).share(self.moving) < 0.02

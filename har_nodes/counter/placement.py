@@ -1,0 +1,67 @@
+"""From the reduced picture to image pixels and counter millimeters."""
+
+import math
+
+import cv2
+import numpy as np
+
+from har_nodes.counter.calibration import Calibration
+from har_nodes.counter.regions import Region
+from har_nodes.records import Frame
+
+MIN_MOVE_PX = 1.5
+RECHECK_S = 1.0
+
+
+class Placement:
+    """Uses the calibration from the moment that it is seen to hold, for one pose of the camera."""
+
+    def __init__(self, frame: Frame, shape: tuple[int, int], calibration: Calibration | None) -> None:
+        self._image_size = (frame.image_bgr.shape[1], frame.image_bgr.shape[0])
+        self._scale = np.divide(self._image_size, shape[::-1])
+        self._unproven = calibration
+        self._calibration: Calibration | None = None
+        self._checked_s = -math.inf
+        self.watched = np.ones(shape, bool)
+
+    @property
+    def metric(self) -> bool:
+        return self._calibration is not None
+
+    def check(self, frame: Frame) -> None:
+        """Try the calibration again now and then: someone may have stood in the way."""
+        if self._unproven is None or frame.header.stamp_s - self._checked_s < RECHECK_S:
+            return
+        self._checked_s = frame.header.stamp_s
+        if self._unproven.holds(frame):
+            corners = np.round(self._unproven.area_px(self._image_size) / self._scale).astype(np.int32)
+            self.watched = cv2.fillPoly(np.zeros(self.watched.shape, np.uint8), [corners], (1,)).view(bool)
+            self._calibration, self._unproven = self._unproven, None
+
+    def watches(self, region: Region) -> bool:
+        """A tall object at the back of the counter has only its foot on it."""
+        return region.share(self.watched) > 0.1
+
+    def box_px(self, region: Region) -> np.ndarray:
+        return (region.box * np.tile(self._scale, 2)).astype(np.float32)
+
+    def position_mm(self, region: Region) -> np.ndarray:
+        if self._calibration is None:
+            return np.full(2, np.nan)
+        return self._calibration.to_mm(region.centroid * self._scale - 0.5, self._image_size)
+
+    def apart(self, first: Region, second: Region, tolerance_mm: float) -> bool:
+        """Tell whether two places differ by more than the tolerance and than what can be measured."""
+        if math.dist(first.centroid, second.centroid) <= MIN_MOVE_PX:
+            return False
+        if self._calibration is None:
+            return True
+        distance_mm = math.dist(self.position_mm(first), self.position_mm(second))
+        return distance_mm > max(tolerance_mm, self._calibration.error_mm)
+
+    def cut_out(self, image: np.ndarray, region: Region) -> tuple[np.ndarray, np.ndarray]:
+        """Return the part of the full image that `region` covers, and its mask."""
+        left, top, right, bottom = np.round(self.box_px(region)).astype(int)
+        crop = image[top : max(bottom, top + 1), left : max(right, left + 1)]
+        mask = region.mask[region.window()].astype(np.uint8) * 255
+        return crop, cv2.resize(mask, crop.shape[1::-1]) > 127

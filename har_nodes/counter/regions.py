@@ -1,0 +1,109 @@
+"""Sets of pixels in the reduced picture."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+Window = tuple[slice, slice]
+
+
+def grow(mask: np.ndarray, by_px: int) -> np.ndarray:
+    """Return a boolean mask with its edge moved outward, or inward for a negative distance."""
+    kernel = np.ones((2 * abs(by_px) + 1,) * 2, np.uint8)
+    return (cv2.dilate if by_px > 0 else cv2.erode)(mask.view(np.uint8), kernel).view(bool)
+
+
+def filled(mask: np.ndarray) -> np.ndarray:
+    """Return a boolean mask without its holes."""
+    outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(np.zeros(mask.shape, np.uint8), outlines, -1, (1,), cv2.FILLED).view(bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A boolean mask of the whole picture that is not empty, with the window that holds its pixels."""
+
+    mask: np.ndarray
+
+    @classmethod
+    def of_box(cls, box: np.ndarray, shape: tuple[int, ...]) -> "Region":
+        left, top = np.clip(np.round(box[:2]), 0, (shape[1] - 1, shape[0] - 1)).astype(int)
+        mask = np.zeros(shape[:2], bool)
+        mask[top : max(round(box[3]), top + 1), left : max(round(box[2]), left + 1)] = True
+        return cls(mask)
+
+    @cached_property
+    def box(self) -> np.ndarray:
+        left, top, width, height = cv2.boundingRect(self.mask.view(np.uint8))
+        return np.array([left, top, left + width, top + height])
+
+    @cached_property
+    def area(self) -> int:
+        return np.count_nonzero(self.mask)
+
+    @cached_property
+    def centroid(self) -> np.ndarray:
+        """x and y, where the first pixel spans 0 to 1."""
+        return np.argwhere(self.mask[self.window()]).mean(axis=0)[::-1] + self.box[:2] + 0.5
+
+    @cached_property
+    def outline(self) -> "Region":
+        inner_edge = self.mask & ~grow(self.mask, -1)
+        return Region(inner_edge) if inner_edge.any() else self
+
+    @property
+    def touches_border(self) -> bool:
+        return bool((self.box[:2] <= 1).any() or (self.box[:1:-1] >= np.subtract(self.mask.shape, 1)).any())
+
+    def window(self, margin_px: int = 0) -> Window:
+        left, top, right, bottom = self.box.tolist()
+        return np.s_[
+            max(top - margin_px, 0) : bottom + margin_px, max(left - margin_px, 0) : right + margin_px
+        ]
+
+    def of(self, image: np.ndarray) -> np.ndarray:
+        """Return the values of `image` in this region."""
+        window = self.window()
+        return image[window][self.mask[window]]
+
+    def share(self, mask: np.ndarray) -> float:
+        """Return the part of this region that lies in `mask`."""
+        window = self.window()
+        return np.count_nonzero(mask[window] & self.mask[window]) / self.area
+
+    def grown(self, by_px: int) -> "Region":
+        mask = grow(self.mask, by_px)
+        return Region(mask) if by_px > 0 or mask.any() else self
+
+
+def regions_of(mask: np.ndarray, min_area: int) -> list[Region]:
+    """Return the connected parts of a boolean mask, the largest first."""
+    _, labels = cv2.connectedComponents(mask.view(np.uint8))
+    areas = np.bincount(labels[mask])
+    return [
+        Region(labels == label) for label in np.argsort(-areas, kind="stable") if areas[label] >= min_area
+    ]
+
+
+def box_overlap(first: np.ndarray, second: np.ndarray) -> float:
+    """Return the intersection of two boxes over their union."""
+    shared = np.prod(np.maximum(np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2]), 0))
+    return float(shared / max(np.prod(first[2:] - first[:2]) + np.prod(second[2:] - second[:2]) - shared, 1))
+
+
+def standing_out(image: np.ndarray, zone: Region, others: np.ndarray) -> np.ndarray:
+    """Return the mask of what in `zone` differs from the nearest surface around it; `others` is no surface."""
+    window = zone.window(8)
+    inside = zone.mask[window]
+    unknown = grow(inside | others[window], 2)
+    mask = np.zeros_like(zone.mask)
+    if not unknown.all():
+        nearest = ndimage.distance_transform_edt(unknown, return_distances=False, return_indices=True)
+        patch = image[window].astype(np.float32)
+        contrast = np.abs(patch - cv2.blur(patch, (3, 3))[tuple(nearest)]).max(axis=2)
+        distinct = inside & (contrast > max(14, 0.3 * np.percentile(contrast[inside], 90)))
+        mask[window] = filled(grow(grow(distinct, 1), -1))
+    return mask

@@ -1,0 +1,131 @@
+"""The last still scene, and what differs from it other than by light."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from har_nodes.counter.regions import Region, Window, filled, grow
+
+MAX_SHADE = 2.4
+"""A shadow or a lamp changes brightness by at most this factor."""
+
+MIN_TINT = 11.0
+MIN_EDGE = 0.16
+_SUM = np.ones((1, 3), np.float32)
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class Edges:
+    """The parts of an outline that are an edge only now, and only in the still scene."""
+
+    new: float
+    gone: float
+
+    @property
+    def arrived(self) -> bool:
+        return self.new > 0.15 and self.new > 4 * self.gone
+
+    @property
+    def left(self) -> bool:
+        return self.gone > 0.15 and self.gone > 4 * self.new
+
+
+class StillScene:
+    """Holds `before`, the scene as it was accepted, in the light of `now`, and the mask `changed`."""
+
+    def __init__(self, picture: np.ndarray) -> None:
+        self.now = self.before = _smoothed(picture)
+        self._unclipped = self.now.copy()
+        self.changed = np.zeros(picture.shape[:2], bool)
+        self.recolored = self.changed.copy()
+
+    def compare(self, picture: np.ndarray) -> None:
+        self.now = _smoothed(picture)
+        self._unclipped = cv2.transform(self._unclipped, np.diag(self._gains()))
+        self.before = np.minimum(self._unclipped, 255)
+        bright_now, bright_before = _total(self.now), _total(self.before)
+        shade = np.clip((bright_now + 1) / (bright_before + 1), 1 / MAX_SHADE, MAX_SHADE)
+        tint = _total(cv2.absdiff(self.now, self.before * cv2.merge([shade] * 3)))
+        noise = float(np.median(tint[::4, ::4]))
+        log_now, log_before = cv2.log(bright_now + 90), cv2.log(bright_before + 90)
+        # An edge that both pictures have may have shifted by part of a pixel.
+        slack = np.minimum(_spread(log_now), _spread(log_before))
+        self.recolored = tint > max(MIN_TINT, 4 * noise) + bright_now * (0.03 + 0.15 * slack)
+        sharp = _spread(log_now - log_before) > max(MIN_EDGE, 0.04 * noise) + slack
+        differing = cv2.medianBlur((self.recolored | sharp).view(np.uint8), 3).view(bool)
+        self.changed = filled(grow(grow(differing, 2), -2))
+
+    def accept(self, mask: np.ndarray) -> None:
+        """Make what is now seen in `mask` part of the still scene."""
+        cv2.copyTo(self.now, mask.view(np.uint8), self._unclipped)
+        self.changed = self.changed & ~mask
+
+    def edges(self, region: Region) -> Edges:
+        window = region.window(3)
+        outline = region.outline.mask[window]
+        now, before = (_spread(image[window], 2).max(axis=2)[outline] for image in (self.now, self.before))
+        return Edges(float(np.mean(now > 1.6 * before + 8)), float(np.mean(before > 1.6 * now + 8)))
+
+    def only_light(self, region: Region) -> bool:
+        """Tell whether `region` kept its colors and its pattern, as under a shadow or a patch of sun."""
+        core = region.grown(-3)
+        if core.share(self.recolored) > 0.25:
+            return False
+        window = core.window(3)
+        shade = np.log((_total(self.now[window]) + 30) / (_total(self.before[window]) + 30))
+        return bool(np.mean(_spread(shade)[core.mask[window]] > MIN_EDGE / 2) < 0.2)
+
+    def shows_through(self, region: Region) -> bool:
+        """Tell whether the still scene's fine pattern can still be seen in `region`."""
+        now, before = self._patterns(region.grown(-4))
+        return bool(now @ before > 0.6 * np.linalg.norm(now) * np.linalg.norm(before) + len(now))
+
+    def new_edges(self, window: Window) -> np.ndarray:
+        """Return the mask of the edges in `window` that the still scene does not have."""
+        now, before = (_spread(image[window]).max(axis=2) for image in (self.now, self.before))
+        mask = np.zeros_like(self.changed)
+        mask[window] = (now > 1.6 * cv2.dilate(before, _SQUARE) + 16) & self.changed[window]
+        return mask
+
+    def _patterns(self, region: Region) -> list[np.ndarray]:
+        window = region.window(2)
+        totals = (_total(image[window]) for image in (self.now, self.before))
+        return [(total - cv2.blur(total, (5, 5)))[region.mask[window]] for total in totals]
+
+    def body_of(self, region: Region) -> Region:
+        """Return `region` without the blur around it and, where color tells them apart, its shadow."""
+        window = region.window(3)
+        step = cv2.absdiff(self.now[window], self.before[window]).max(axis=2)
+        inside = region.mask[window]
+        colored = filled(grow(grow(self.recolored[window] & inside, 2), -2))
+        if np.count_nonzero(colored) > 0.5 * region.area:
+            inside = inside & colored
+        halfway = step >= 0.5 * cv2.dilate(step, _SQUARE, iterations=2)
+        mask = np.zeros_like(region.mask)
+        mask[window] = (inside & halfway) | grow(np.pad(inside, 1), -2)[1:-1, 1:-1]
+        return Region(mask) if mask.any() else region
+
+    def _gains(self) -> np.ndarray:
+        """Return the factor by which the light changed in each channel."""
+        now, before = (image[::8, ::8].reshape(-1, 3) for image in (self.now, self._unclipped))
+        usable = (now.max(axis=1) < 250) & (before.min(axis=1) > 8)
+        unchanged = usable & ~self.changed[::8, ::8].ravel()
+        chosen = unchanged if unchanged.mean() > 0.1 else usable
+        if not chosen.any():
+            return np.ones(3)
+        return np.clip(np.median(now[chosen] / before[chosen], axis=0), 0.2, 5)
+
+
+def _smoothed(picture: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(picture, (3, 3), 0).astype(np.float32)
+
+
+def _total(image: np.ndarray) -> np.ndarray:
+    return cv2.transform(image, _SUM)
+
+
+def _spread(image: np.ndarray, reach_px: int = 1) -> np.ndarray:
+    """Return the range of values around each pixel."""
+    return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _SQUARE, iterations=reach_px)

@@ -1,0 +1,105 @@
+"""What the networks last said about this camera's picture: where bodies are, and what things are called."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from har_nodes.counter.naming import LIVING, counter_name, is_credible
+from har_nodes.counter.regions import Region, box_overlap
+from har_nodes.records import Objects, Skeleton, Skeletons
+
+SKELETONS_LAST_S = 1.0
+OBJECTS_LAST_S = 2.5
+SEEN = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A detection, with its box in the reduced picture."""
+
+    stamp_s: float
+    class_name: str
+    probability: float
+    box: np.ndarray
+
+    @property
+    def rules_out(self) -> bool:
+        return not counter_name(self.class_name)
+
+
+class Sightings:
+    def __init__(self, image_size: tuple[int, int], shape: tuple[int, int]) -> None:
+        self._image_size, self._shape = image_size, shape
+        self._skeletons: Skeletons | None = None
+        self._batches: deque[list[Sighting]] = deque([[]], maxlen=4)
+        self._unread = False
+
+    def update(self, record: Skeletons | Objects) -> None:
+        if isinstance(record, Skeletons):
+            self._skeletons = record
+            return
+        scale = np.tile(np.divide(self._shape[::-1], self._image_size), 2)
+        boxed = (
+            x for x in record.objects if np.isfinite(x.box_px).all() and is_credible(x.name, x.probability)
+        )
+        stamp_s = record.header.stamp_s
+        self._batches.append([Sighting(stamp_s, x.name, x.probability, x.box_px * scale) for x in boxed])
+        self._unread = True
+
+    def unread(self) -> list[Sighting]:
+        """Return the newest detections of counter objects, once, the most probable first."""
+        batch, self._unread = self._batches[-1] if self._unread else [], False
+        return sorted((each for each in batch if counter_name(each.class_name)), key=lambda x: -x.probability)
+
+    def things(self, stamp_s: float) -> list[Sighting]:
+        """Return the newest detections of counter objects."""
+        return [each for each in self._recent(stamp_s, 1) if counter_name(each.class_name)]
+
+    def at(self, region: Region, stamp_s: float) -> Sighting | None:
+        """Return the recent detection that fits `region` best, of any class."""
+        fits = {each: box_overlap(each.box, region.box) for each in self._recent(stamp_s, 3)}
+        close = [each for each, fit in fits.items() if fit > 0.45]
+        return max(close, key=lambda each: (each.stamp_s, fits[each] * each.probability), default=None)
+
+    def bodies(self, stamp_s: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return two masks: torsos and limbs, and the boxes around whole people and pets."""
+        limbs = np.zeros(self._shape, np.uint8)
+        boxes = [each.box for each in self._recent(stamp_s, 1) if each.class_name in LIVING]
+        record = self._skeletons
+        if record is not None and abs(stamp_s - record.header.stamp_s) < SKELETONS_LAST_S:
+            size = (record.image_width, record.image_height)
+            scale = np.divide(self._shape[::-1], size if all(size) else self._image_size)
+            for skeleton in record.skeletons:
+                _draw_limbs(limbs, skeleton, record.joint_names, scale)
+                boxes.append(skeleton.box_px * np.tile(scale, 2))
+        around = limbs.astype(bool)
+        for box in boxes:
+            if np.isfinite(box).all():
+                around |= Region.of_box(box, self._shape).mask
+        return limbs.view(bool), around
+
+    def _recent(self, stamp_s: float, batches: int) -> list[Sighting]:
+        newest = list(self._batches)[-batches:]
+        return [each for batch in newest for each in batch if abs(stamp_s - each.stamp_s) < OBJECTS_LAST_S]
+
+
+def _draw_limbs(mask: np.ndarray, skeleton: Skeleton, names: tuple[str, ...], scale: np.ndarray) -> None:
+    joints = {
+        name: np.clip(point * scale, -1e4, 1e4)
+        for name, point, confidence in zip(
+            names, skeleton.joints_px, skeleton.joint_confidences, strict=False
+        )
+        if confidence >= SEEN and np.isfinite(point).all()
+    }
+    trunk = [point for name, point in joints.items() if name.endswith(("shoulder", "hip", "nose", "knee"))]
+    if len(trunk) >= 3:
+        cv2.fillConvexPoly(mask, cv2.convexHull(np.array(trunk, np.int32)), (1,))
+    for side in ("left", "right"):
+        for parts in (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle")):
+            ends = np.array(
+                [joints[name] for part in parts if (name := f"{side}_{part}") in joints], np.int32
+            )
+            if len(ends) == 2:
+                cv2.polylines(mask, [ends], False, (1,), int(np.linalg.norm(ends[0] - ends[1]) / 4) + 1)

@@ -1,0 +1,57 @@
+"""Lists and names the objects that were there all along, without giving them an action."""
+
+import numpy as np
+
+from har_nodes.counter.inventory import Inventory
+from har_nodes.counter.look import Look
+from har_nodes.counter.naming import counter_name
+from har_nodes.counter.regions import Region, box_overlap, grow
+from har_nodes.counter.survey import MIN_AREA_PX, is_distinct, islands, object_sized, thing_in
+
+
+def take_detections(look: Look, inventory: Inventory) -> None:
+    """Name known objects from the newest detections, and list those that are part of the still scene."""
+    for sighting in look.sightings.unread():
+        box = Region.of_box(sighting.box, look.limbs.shape)
+        if not object_sized(box) or not look.placement.watches(box):
+            continue
+        fits = {item: box_overlap(item.region.box, sighting.box) for item in inventory.standing}
+        known = max(fits, key=fits.__getitem__, default=None)
+        if box.share(look.scene.changed) > 0.25 or look.rested_s(box) < look.stamp_s - sighting.stamp_s:
+            continue
+        if known and fits[known] > 0.45:
+            known.call(counter_name(sighting.class_name), sighting.probability)
+        elif box.share(look.limbs) < 0.5 and not any(
+            item.region.share(box.mask) > 0.5 for item in inventory.lifted
+        ):
+            item = look.thing(thing_in(look.scene.now, sighting.box))
+            inventory.items = [
+                x for x in inventory.items if x.name or x.news or x.region.share(box.mask) < 0.8
+            ]
+            if not any(
+                other.name == item.name and item.region.share(other.region.mask) > 0.6 for other in fits
+            ):
+                inventory.add(item)
+
+
+def take_islands(look: Look, inventory: Inventory, uncovered: np.ndarray) -> None:
+    """List what the gallery knows or what plainly is an object, in the part of `uncovered` that is at rest."""
+    clear = look.placement.watched.copy()
+    clear &= ~grow(look.scene.changed | look.motion.moving | look.limbs, 2)
+    fresh = uncovered & clear & ~grow(look.union(inventory.standing), 5)
+    if np.count_nonzero(grow(fresh, -2)) < MIN_AREA_PX:
+        return
+    uncovered &= ~clear
+    picture = look.scene.now.astype(np.uint8)
+    unnamed = []
+    for region in islands(picture, ~(look.scene.changed | look.limbs)):
+        if region.share(fresh) < 0.3 or region.share(look.union(inventory.standing)) > 0.3:
+            continue
+        item = look.thing(region)
+        if item.by_color and not region.touches_border and region.share(look.people) < 0.9:
+            inventory.add(item)
+        elif is_distinct(picture, region) and region.share(look.people) < 0.5:
+            unnamed.append(item)
+    for item in unnamed:
+        if item.region.share(look.union(inventory.standing)) < 0.3:
+            inventory.add(item)
