@@ -3,7 +3,7 @@
 import math
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -99,7 +99,7 @@ def _play(
     from har_nodes.views.replay_report import reporting
 
     with ExitStack() as stack:
-        views = [timeline.update]
+        views: list[Callable[[object, float], None]] = [timeline.update]
         if report:
             views.append(stack.enter_context(reporting(report, source.absolute().name, timeline)))
         if video:
@@ -130,8 +130,8 @@ def _timed(source: Path, records: Iterable[Any]) -> Iterator[tuple[Any, float]]:
     ) as bar:
         try:
             for record in records:
-                yield record, clock.seconds(type(record), record.header)
-                if (reached_s := min(clock.now_s, total_s or clock.now_s)) > bar.n:
+                yield record, clock.update(record)
+                if (reached_s := min(clock.latest_s, total_s or clock.latest_s)) > bar.n:
                     bar.update(reached_s - bar.n)
         except KeyboardInterrupt:
             if not is_webcam(source):
@@ -140,7 +140,7 @@ def _timed(source: Path, records: Iterable[Any]) -> Iterator[tuple[Any, float]]:
 
 def _check_outputs(outputs: dict[str, Path], inputs: Iterable[Path]) -> None:
     """Refuse, before any work, an output that cannot be written, or would replace another file in use."""
-    taken = {}
+    taken: dict[Path, str] = {}
     for path in inputs:
         parts = [part for pattern in _BAG_FILES for part in path.glob(pattern)]
         taken |= dict.fromkeys([path, *parts], "an input")

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from har_nodes.names import canonical_name
-from har_nodes.perception.geometry import SEEN
-from har_nodes.records import Evidence, Skeleton
+from har_nodes.classifier.joints import SEEN_CONFIDENCE, joint_name, sources
+from har_nodes.records import Evidence, EvidenceKind, Skeleton
 
+_LIMBS = {"arm": ("elbow", "wrist", "hand"), "leg": ("knee", "ankle", "foot"), "head": ("head", "nose")}
 _CHAINS = (
     ("left_ear", "left_eye", "nose", "right_eye", "right_ear"),
     ("head", "neck", "shoulder_center", "torso", "spine", "hip_center"),
@@ -25,7 +25,7 @@ _CHAINS = (
 @lru_cache(maxsize=8)
 def bones(joint_names: tuple[str, ...]) -> np.ndarray:
     """Return (B, 2) indices into `joint_names`. A joint that the set lacks is stepped over."""
-    index = {canonical_name(name): place for place, name in enumerate(joint_names)}
+    index = {joint_name(name): place for place, name in enumerate(joint_names)}
     pairs = [pair for chain in _CHAINS for pair in pairwise(index[name] for name in chain if name in index)]
     return np.array(pairs, int).reshape(-1, 2)
 
@@ -36,9 +36,17 @@ def seen_joints(skeleton: Skeleton, joints: np.ndarray, count: int) -> np.ndarra
         return np.full((count, joints.shape[-1]), np.nan)
     if len(skeleton.joint_confidences) != count:
         return joints
-    return np.where(skeleton.joint_confidences[:, None] >= SEEN, joints, np.nan)
+    return np.where(skeleton.joint_confidences[:, None] >= SEEN_CONFIDENCE, joints, np.nan)
 
 
 def joints_of(evidence: Evidence, joint_names: tuple[str, ...]) -> list[int]:
-    """Return the joints that a piece of evidence names."""
-    return [place for place, name in enumerate(joint_names) if canonical_name(name) == evidence.name]
+    """Return the joints that a piece of evidence names: one joint, a part on both sides, or a limb."""
+    return _joints_named(evidence.name, joint_names) if evidence.kind == EvidenceKind.JOINT else []
+
+
+@lru_cache(maxsize=256)
+def _joints_named(name: str, joint_names: tuple[str, ...]) -> list[int]:
+    names = [joint_name(name) for name in joint_names]
+    parts = _LIMBS.get(name.removesuffix("s"), (name,))
+    wanted = {f"{side}{part}" for side in ("", "left_", "right_") for part in parts}.intersection(names)
+    return [names.index(joint) for joint in sorted(wanted) or sources(name, names)]

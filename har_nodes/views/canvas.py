@@ -11,12 +11,16 @@ from har_nodes.views.style import DARK, SLATE, Rgb
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _MAX_LETTERS = 40
 
+Rectangle = tuple[int, int, int, int]
 Row = tuple[str, Rgb, Rgb]
 """Text, ink and paper."""
 
 
 class Canvas:
-    """Draws in place, with all text on top. A shape with a coordinate that is not finite is left out."""
+    """Draws in place, with all text on top. A shape with a coordinate that is not finite is left out.
+
+    Tags keep off the boxes in `subjects_px`. `spare_rows` is how many rows of detail the image has room for.
+    """
 
     def __init__(self, image_bgr: np.ndarray) -> None:
         self._image_bgr = image_bgr
@@ -29,13 +33,15 @@ class Canvas:
         self._pad_px = max(2, self._ascent_px // 4)
         self._row_px = self._ascent_px + descent_px + self._pad_px + 1
         self.spare_rows = max(1, self.height // self._row_px // 6)
-        self._taken: list[tuple[int, int, int, int]] = []
+        self.subjects_px: Sequence[np.ndarray] = ()
+        self._taken: list[Rectangle] = []
         self._texts: list[tuple[Row, int, int]] = []
 
-    def lines(self, pairs_px: np.ndarray, color: Rgb) -> None:
-        """Draw (N, 2, 2) segments over a dark rim, which shows them on any background."""
+    def lines(self, pairs_px: np.ndarray, color: Rgb, thin: bool = False) -> None:
+        """Draw (N, 2, 2) segments; all but thin ones over a dark rim, which shows on any background."""
         segments = list(self._pixels(pairs_px[np.isfinite(pairs_px).all(axis=(1, 2))]))
-        for shade, width_px in ((DARK, self._stroke_px + 2), (color, self._stroke_px)):
+        stroke_px = max(1, self._stroke_px // 2) if thin else self._stroke_px
+        for shade, width_px in ((DARK, stroke_px + 2), (color, stroke_px))[thin:]:
             cv2.polylines(self._image_bgr, segments, False, shade[::-1], width_px, cv2.LINE_AA)
 
     def dots(self, points_px: np.ndarray, color: Rgb) -> None:
@@ -50,24 +56,25 @@ class Canvas:
             width_px = self._stroke_px if bold else max(1, self._stroke_px // 2)
             cv2.rectangle(self._image_bgr, (left, top), (right, bottom), color[::-1], width_px)
 
-    def tag(self, rows: Sequence[Row], box_px: np.ndarray, optional: bool = False) -> None:
-        """Write `rows` by a box, where they hide the least. An optional tag never hides another."""
-        box = left, top, right, bottom = self._pixels(np.nan_to_num(box_px)).tolist()
+    def tag(
+        self,
+        rows: Sequence[Row],
+        box_px: np.ndarray,
+        optional: bool = False,
+        toward_px: np.ndarray | None = None,
+    ) -> None:
+        """Write `rows` by a box, with a line to `toward_px`. An optional tag never hides another."""
+        if optional and not np.isfinite(box_px).all():
+            return
         width, height = max(self._text_width(row[0]) for row in rows), self._row_px * len(rows)
-        corners = [(left, top - height), (right, top), (left - width, top), (left, bottom)]
-        corners += [(left, top + self._row_px * step) for step in range(8)]
-        places = []
-        for x, y in corners:
-            x, y = max(0, min(x, self.width - width)), max(0, min(y, self.height - height))
-            place = (x, y, x + width, y + height)
-            hidden = sum(_overlap(place, other) for other in self._taken)
-            places.append((hidden, _overlap(place, box), len(places), place))
-            if places[-1][:2] == (0, 0):
-                break
-        hidden, _, _, place = min(places)
-        if not (optional and hidden):
-            self._taken.append(place)
-            self._texts += [(row, place[0], place[1] + line * self._row_px) for line, row in enumerate(rows)]
+        hidden, (left, top, right, bottom) = self._place(width, height, box_px)
+        if optional and hidden:
+            return
+        self._taken.append((left, top, right, bottom))
+        self._texts += [(row, left, top + line * self._row_px) for line, row in enumerate(rows)]
+        if toward_px is not None:
+            start_px = (left + self._text_width(rows[0][0]) / 2, top + self._row_px / 2)
+            self.lines(np.array([[start_px, toward_px]]), rows[0][2], thin=True)
 
     def bars(self, bars: Sequence[tuple[str, float, Rgb]]) -> None:
         """Draw named bars, each from 0 to 1, in the lower left corner."""
@@ -92,6 +99,23 @@ class Canvas:
             scale, weight = self._font_scale, self._font_weight
             cv2.putText(self._image_bgr, _ascii(text), origin, _FONT, scale, ink[::-1], weight, cv2.LINE_AA)
         return self._image_bgr
+
+    def _place(self, width: int, height: int, box_px: np.ndarray) -> tuple[int, Rectangle]:
+        """Return the place by a box that hides the least of other tags, then of the subjects."""
+        subjects = self._pixels(np.nan_to_num(np.array([box_px, *self.subjects_px]))).tolist()
+        left, top, right, bottom = subjects[0]
+        corners = [(left, top - height), (right, top), (left - width, top), (left, bottom)]
+        corners += [(left, top + self._row_px * step) for step in range(8)]
+        places: list[tuple[list[int], int, Rectangle]] = []
+        for x, y in corners:
+            x, y = max(0, min(x, self.width - width)), max(0, min(y, self.height - height))
+            place = (x, y, x + width, y + height)
+            cost = [sum(_overlap(place, other) for other in others) for others in (self._taken, subjects)]
+            places.append((cost, len(places), place))
+            if not any(cost):
+                break
+        cost, _, place = min(places)
+        return cost[0], place
 
     def _circles(self, points_px: np.ndarray, color: Rgb, radius_px: int, width_px: int) -> None:
         for x, y in self._pixels(points_px[np.isfinite(points_px).all(axis=1)]).tolist():

@@ -36,9 +36,10 @@ from har_nodes.views.style import (
 _PLAIN_SIZE_PX = (640, 480)
 _MAX_PLAIN_SIDE_PX = 4096
 _SHOWN_FOR_S = 2.5
-_MAX_ACTIONS = 3
+_MAX_ACTIONS = 6
 _MAX_RECIPES = 4
 _NOTHING = Header()
+_UNANSWERED = Activity(_NOTHING, State.UNKNOWN)
 
 
 class Overlay:
@@ -76,15 +77,18 @@ class Overlay:
     def draw(self, frame: Frame | None = None) -> np.ndarray:
         """Return a new BGR image: on a copy of `frame`, or on a plain background without one."""
         canvas = Canvas(self._plain_background() if frame is None else frame.image_bgr.copy())
-        views = (frame, self._skeletons, self._counter)
-        view = next((one.header for one in views if one is not None and one.header is not _NOTHING), _NOTHING)
-        actions = [thing for header, thing in self._actions if _is_recent(header, self._counter.header)]
+        sources = (frame, self._skeletons, self._counter)
+        view = next((one.header for one in sources if one and one.header is not _NOTHING), _NOTHING)
+        counter_in_view = self._counter.header.frame_id == view.frame_id
+        now = view if counter_in_view else self._counter.header
+        actions = [thing for header, thing in self._actions if _is_recent(header, now)]
+        boxed = [thing for thing in actions if counter_in_view and np.isfinite(thing.box_px).all()]
         self._draw_recipes(canvas)
-        self._draw_notices(canvas, actions)
-        if self._counter.header.frame_id == view.frame_id and not self._counter.suspended:
-            self._draw_counter(canvas, actions)
+        self._draw_notices(canvas, [thing for thing in actions if thing not in boxed])
         if _is_recent(self._skeletons.header, view):
             self._draw_people(canvas)
+        if counter_in_view and not self._counter.suspended:
+            self._draw_counter(canvas, boxed)
         return canvas.finish()
 
     def _plain_background(self) -> np.ndarray:
@@ -93,36 +97,38 @@ class Overlay:
         return np.tile(np.array(SLATE[::-1], np.uint8), (1, width, 1)).repeat(height, axis=0)
 
     def _draw_people(self, canvas: Canvas) -> None:
-        people = {person.person_id: person for person in self._people.people}
-        used = set()
-        for skeleton in self._skeletons.skeletons:
-            person = people.get(skeleton.id) or Activity(_NOTHING, State.UNKNOWN)
-            evidence = reasons(person)
-            box_px = self._draw_body(canvas, skeleton, person)
-            rows = [(f"#{skeleton.id} {verdict(person)}", DARK, label_color(person.label))]
-            rows += [(person.posture, WHITE, DARK)] * bool(person.posture)
-            rows += [(f"{one.name} {one.share:.0%}", EVIDENCE, DARK) for one in evidence[: canvas.spare_rows]]
-            canvas.tag(rows, box_px)
-            used |= {one.name for one in evidence if one.kind == EvidenceKind.OBJECT}
+        answers = {person.person_id: person for person in self._people.people}
+        skeletons, names = self._skeletons.skeletons, self._skeletons.joint_names
+        people = [answers.get(skeleton.id) or _UNANSWERED for skeleton in skeletons]
+        canvas.subjects_px = [skeleton.box_px for skeleton in skeletons]
+        for skeleton, person in zip(skeletons, people, strict=True):
+            color, evidence = label_color(person.label), reasons(person)
+            joints_px = seen_joints(skeleton, skeleton.joints_px, len(names))
+            canvas.lines(joints_px[bones(names)], color)
+            canvas.dots(joints_px, WHITE)
+            canvas.rings(joints_px[[joint for one in evidence for joint in joints_of(one, names)]], EVIDENCE)
+            rows = [(f"#{skeleton.id} {verdict(person)}", DARK, color)]
+            if person.posture:
+                rows.append((person.posture, WHITE, DARK))
+            for one in evidence[: 2 * canvas.spare_rows // (1 + len(people))]:
+                rows.append((f"{one.name} {one.share:.0%}", EVIDENCE, DARK))
+            # Among several people, a line to the head says whose tag this is.
+            seen_px = joints_px[np.isfinite(joints_px).all(axis=1)]
+            canvas.tag(
+                rows, skeleton.box_px, toward_px=seen_px[0] if len(people) > 1 and len(seen_px) else None
+            )
         if _is_recent(self._objects.header, self._skeletons.header):
-            for thing in self._objects.objects:
-                if thing.name in used:
-                    canvas.box(thing.box_px, EVIDENCE, bold=True)
-                    canvas.tag([(thing.name, DARK, EVIDENCE)], thing.box_px)
+            for skeleton, person in zip(skeletons, people, strict=True):
+                self._draw_deciding_objects(canvas, skeleton, person)
 
-    def _draw_body(self, canvas: Canvas, skeleton: Skeleton, person: Activity) -> np.ndarray:
-        """Draw the skeleton, with the joints that decided marked, and return the box that it stands in."""
-        names = self._skeletons.joint_names
-        joints_px = seen_joints(skeleton, skeleton.joints_px, len(names))
-        canvas.lines(joints_px[bones(names)], label_color(person.label))
-        canvas.dots(joints_px, WHITE)
-        canvas.rings(
-            joints_px[[joint for one in reasons(person) for joint in joints_of(one, names)]], EVIDENCE
-        )
-        seen_px = joints_px[np.isfinite(joints_px).all(axis=1)]
-        if np.isfinite(skeleton.box_px).all() or not len(seen_px):
-            return skeleton.box_px
-        return np.concatenate([seen_px.min(axis=0), seen_px.max(axis=0)])
+    def _draw_deciding_objects(self, canvas: Canvas, skeleton: Skeleton, person: Activity) -> None:
+        """Evidence names a class; of its objects in view, the nearest to the person is the one in use."""
+        for evidence in reasons(person):
+            boxes_px = [thing.box_px for thing in self._objects.objects if thing.name == evidence.name]
+            if evidence.kind == EvidenceKind.OBJECT and boxes_px:
+                box_px = min(boxes_px, key=lambda box_px: np.abs(box_px - skeleton.box_px).sum())
+                canvas.box(box_px, EVIDENCE, bold=True)
+                canvas.tag([(evidence.name, DARK, EVIDENCE)], box_px, optional=True)
 
     def _draw_counter(self, canvas: Canvas, actions: list[CounterObject]) -> None:
         handled = {thing.id: thing for thing in actions}
@@ -130,32 +136,28 @@ class Overlay:
             canvas.box(thing.box_px, ACTION_COLORS[thing.action], bold=True)
             canvas.tag([(action_text(thing), DARK, ACTION_COLORS[thing.action])], thing.box_px)
         for thing in self._counter.objects:
-            if thing.id not in handled:
+            if thing.id not in handled and thing.action not in ACTION_COLORS:
                 canvas.box(thing.box_px, GRAY)
                 if thing.name:
                     canvas.tag([(thing.name, WHITE, DARK)], thing.box_px, optional=True)
 
     def _draw_notices(self, canvas: Canvas, actions: list[CounterObject]) -> None:
         rows = [(action_text(thing), DARK, ACTION_COLORS[thing.action]) for thing in actions]
-        rows += [(f"missing: {', '.join(self._recipes.missing)}", EVIDENCE, DARK)] * bool(
-            self._recipes.missing
-        )
-        rows += [(self._status, GRAY, DARK)] * bool(self._status)
+        if self._recipes.missing:
+            rows.append((f"missing: {', '.join(self._recipes.missing)}", EVIDENCE, DARK))
+        if self._status:
+            rows.append((self._status, GRAY, DARK))
         if rows:
             canvas.tag(rows, np.array([canvas.width, canvas.height] * 2))
 
     def _draw_recipes(self, canvas: Canvas) -> None:
         """Draw Eq. (8) for the best recipes, once something handled speaks for one."""
         chosen = self._recipes.recipe
-        if not chosen and not self._recipes.candidates:
-            return
-        ranked = sorted(self._recipes.scores, key=lambda score: (score.name != chosen, -score.window))
-        canvas.bars(
-            [
-                (score.name, score.window, label_color(score.name) if score.name == chosen else GRAY)
-                for score in ranked[: min(_MAX_RECIPES, canvas.spare_rows + 1)]
-            ]
-        )
+        if chosen or self._recipes.candidates:
+            ranked = sorted(self._recipes.scores, key=lambda score: (score.name != chosen, -score.window))
+            best = ranked[: min(_MAX_RECIPES, canvas.spare_rows + 1)]
+            colors = {chosen: label_color(chosen)}
+            canvas.bars([(one.name, one.window, colors.get(one.name, GRAY)) for one in best])
 
 
 def _is_recent(header: Header, now: Header) -> bool:

@@ -1,13 +1,14 @@
 """Who did what and when: the pipeline's messages, folded into episodes."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
+from har_nodes.fusion.fusion import FusionSettings
 from har_nodes.records import Counter, Event, EventKind, People, RecipeScores, State
 from har_nodes.views.style import ACTION_WORDS, action_text
 
-MAX_SILENCE_S = 2.0
 UNKNOWN = "unknown"
 NO_PERSON = "no_person"
 
@@ -54,12 +55,13 @@ _Key = tuple[Kind, str, int]
 class _Runs:
     """What has held in every message of one topic, and since when."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_silence_s: float = math.inf) -> None:
+        self._max_silence_s = max_silence_s
         self._since_s: dict[_Key, float] = {}
         self._last_s = 0.0
 
     def update(self, holding: list[_Key], time_s: float) -> Iterator[Episode]:
-        if time_s - self._last_s > MAX_SILENCE_S:
+        if time_s - self._last_s > self._max_silence_s:
             yield from self.finish()
         for key in [key for key in self._since_s if key not in holding]:
             yield Episode(self._since_s.pop(key), time_s, *key)
@@ -81,7 +83,7 @@ class Timeline:
         self.totals: dict[tuple[Kind, str], Total] = {}
         self.duration_s = 0.0
         self._limit = limit
-        self._people = _Runs()
+        self._people = _Runs(FusionSettings().input_timeout_s)
         self._recipes = _Runs()
 
     def update(self, record: object, time_s: float) -> None:
@@ -99,7 +101,9 @@ class Timeline:
         if isinstance(record, People):
             yield from self._people.update(_what_people_do(record), time_s)
         elif isinstance(record, RecipeScores):
-            yield from self._recipes.update([(Kind.RECIPE, record.recipe, 0)] * bool(record.recipe), time_s)
+            yield from self._recipes.update(
+                [(Kind.RECIPE, record.recipe, 0)] if record.recipe else [], time_s
+            )
         elif isinstance(record, Counter):
             for thing in record.objects:
                 if thing.action in ACTION_WORDS:

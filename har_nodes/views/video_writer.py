@@ -53,7 +53,8 @@ class VideoWriter:
         if steps_s.size:
             self._period_s = 1 / round(float(np.clip(1 / steps_s.mean(), 1, 120)), 1)
         self._next_s, image_bgr = self._first[0]
-        self._size = tuple(side + side % 2 for side in image_bgr.shape[1::-1])  # Codecs take even sides only.
+        height, width = image_bgr.shape[:2]
+        self._size = width + width % 2, height + height % 2  # Codecs take even sides only.
         codec = cv2.VideoWriter.fourcc(*CODECS[self._path.suffix.lower()])
         self._writer = cv2.VideoWriter(str(self._scratch), codec, 1 / self._period_s, self._size)
         if not self._writer.isOpened():
