@@ -1,46 +1,176 @@
-"""Names objects by their colors: the nearest enrolled view, unless it is too far."""
+"""Names objects by color: the nearest enrolled view by Bhattacharyya distance, unless it is too far."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from har_nodes import storage
-from har_nodes.counter.histograms import BINS, rg_histogram
+from har_nodes.counter.cutout import cut_out
+from har_nodes.counter.histograms import VIEW_SIZE, view_histogram
+from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 
-REJECT_DISTANCE = 0.35
+FORMAT = 1
+VIEWS = 5
+MAX_VIEWS = 200
+MAX_NAME_LENGTH = 64
+LEAST_REJECT_DISTANCE = 0.18  # What size, exposure and a loose mask alone can add.
+MOST_REJECT_DISTANCE = 0.42
+SPREAD_FACTOR = 1.1
+LEAST_LABEL_SHARE = 0.08
+USUAL_SPREAD = 0.12  # Stands in for the spread of an object that has one view.
 
 
 def default_gallery_path() -> Path:
     return storage.home() / "gallery.npz"
 
 
+def object_name(text: str) -> str:
+    """Return the name under which `text` is enrolled."""
+    name = canonical_name(text)
+    if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
+        raise HarError(f"an object's name needs 1 to {MAX_NAME_LENGTH} printable characters, such as 'milk'")
+    return name
+
+
+def describe(image_bgr: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
+    """Return the view of what `mask` covers; without one, of the object in the middle of the photo."""
+    return view_histogram(image_bgr, cut_out(image_bgr) if mask is None else mask)
+
+
+def bhattacharyya(overlap: np.ndarray) -> np.ndarray:
+    """Return the distance sqrt(1 - Σ sqrt(p q)), given that sum: 0 for equal histograms, at most 1."""
+    return np.sqrt(np.clip(1 - overlap, 0, 1))
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """The nearest enrolled object, however far."""
+
+    nearest: str = ""
+    distance: float = 1.0
+    reject_distance: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return self.nearest if self.distance <= self.reject_distance else ""
+
+
+class _Index(NamedTuple):
+    roots: np.ndarray
+    names: tuple[str, ...]
+    reject_distances: np.ndarray
+    is_photo: np.ndarray
+
+
 class Gallery:
+    """Holds each object's views, and the histograms of its whole photos in case they were cropped to it."""
+
     def __init__(self) -> None:
-        self._owners: list[str] = []
-        self._views = np.zeros((0, BINS * BINS), np.float32)
+        self._views: dict[str, list[np.ndarray]] = {}
+        self._photos: dict[str, list[np.ndarray]] = {}
+        self._index: _Index | None = None
 
     @classmethod
     def load(cls, path: Path | None = None) -> "Gallery":
+        """Read `path`; given None, what `har enroll` stored, or an empty gallery."""
         gallery = cls()
-        if path is not None or default_gallery_path().exists():
-            facts, arrays = storage.load_arrays(path or default_gallery_path(), "gallery", 1)
-            gallery._owners, gallery._views = facts["names"], arrays["views"]
+        if path is None and not default_gallery_path().exists():
+            return gallery
+        path = path or default_gallery_path()
+        facts, arrays = storage.load_arrays(path, "gallery", FORMAT)
+        try:
+            for key, table in gallery._tables().items():
+                rows = arrays[key].astype(np.float32)
+                if rows.shape[1:] != (VIEW_SIZE,) or not ((rows >= 0) & (rows <= 1)).all():
+                    raise ValueError("not histograms")
+                for name, row in zip(facts[key], rows, strict=True):
+                    table.setdefault(canonical_name(name), []).append(row)
+        except (KeyError, TypeError, ValueError) as error:
+            raise HarError(f"{path}: not a gallery file, or damaged") from error
         return gallery
 
     def save(self, path: Path) -> None:
-        storage.save_arrays(path, "gallery", 1, {"names": self._owners}, {"views": self._views})
+        names, arrays = {}, {}
+        for key, table in self._tables().items():
+            names[key] = [name for name, rows in table.items() for _ in rows]
+            arrays[key] = np.reshape([row for rows in table.values() for row in rows], (-1, VIEW_SIZE))
+        storage.save_arrays(path, "gallery", FORMAT, names, arrays)
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(sorted(set(self._owners)))
+        return tuple(sorted(self._views))
+
+    def views(self, name: str) -> np.ndarray:
+        """Return the (N, VIEW_SIZE) histograms of one object; N is 0 if it is not enrolled."""
+        return np.reshape(self._views.get(canonical_name(name), []), (-1, VIEW_SIZE))
 
     def add(self, name: str, image_bgr: np.ndarray, mask: np.ndarray | None = None) -> None:
-        self._owners.append(canonical_name(name))
-        self._views = np.vstack([self._views, np.sqrt(rg_histogram(image_bgr, mask))])
+        """Enroll what `mask` covers; without one, the object in the middle of the photo."""
+        outline = cut_out(image_bgr) if mask is None else mask
+        if not outline.any():
+            raise HarError(f"cannot enroll {name}: the mask is empty")
+        self.add_view(name, view_histogram(image_bgr, outline))
+        # In a photo cropped to the object, what was cut out is only its label.
+        if mask is None and outline.mean() >= LEAST_LABEL_SHARE:
+            whole = view_histogram(image_bgr, np.ones_like(outline))
+            self._photos.setdefault(object_name(name), []).append(whole)
+
+    def add_view(self, name: str, view: np.ndarray) -> None:
+        views = self._views.setdefault(object_name(name), [])
+        if len(views) >= MAX_VIEWS:
+            raise HarError(f"{name} would have more than {MAX_VIEWS} views: give fewer, {VIEWS} are enough")
+        views.append(view)
+        self._index = None
+
+    def merge(self, other: "Gallery") -> None:
+        """Add everything that `other` holds."""
+        for name, views in other._views.items():
+            for view in views:
+                self.add_view(name, view)
+        for name, photos in other._photos.items():
+            self._photos.setdefault(name, []).extend(photos)
+
+    def forget(self, name: str) -> None:
+        for table in self._tables().values():
+            table.pop(canonical_name(name), None)
+        self._index = None
 
     def match(self, image_bgr: np.ndarray, mask: np.ndarray | None = None) -> str:
-        if not self._owners:
+        """Return the object's name, or "" if it is like nothing enrolled."""
+        if not self._views or (mask is not None and not mask.any()):
             return ""
-        overlaps = self._views @ np.sqrt(rg_histogram(image_bgr, mask))
-        return self._owners[overlaps.argmax()] if 1 - overlaps.max() <= REJECT_DISTANCE**2 else ""
+        return self.nearest(describe(image_bgr, mask)).name
+
+    def nearest(self, view: np.ndarray) -> Match:
+        if not self._views:
+            return Match()
+        index = self._index = self._index or self._build_index()
+        distances = bhattacharyya(np.sqrt(view) @ index.roots)
+        distances[index.is_photo & (distances > index.reject_distances)] = np.inf
+        nearest = int(distances.argmin())
+        return Match(index.names[nearest], float(distances[nearest]), float(index.reject_distances[nearest]))
+
+    def _tables(self) -> dict[str, dict[str, list[np.ndarray]]]:
+        return {"views": self._views, "photos": self._photos}
+
+    def _build_index(self) -> _Index:
+        entries = []
+        for name in self._views:
+            views = self.views(name)
+            limit = reject_distance(views)
+            # The mean view stands for the sides between those that were enrolled.
+            entries += [(view, name, limit, False) for view in (*views, views.mean(axis=0))]
+            entries += [(photo, name, LEAST_REJECT_DISTANCE, True) for photo in self._photos.get(name, ())]
+        histograms, names, limits, is_photo = zip(*entries, strict=True)
+        return _Index(np.sqrt(histograms).T, names, np.array(limits), np.array(is_photo))
+
+
+def reject_distance(views: np.ndarray) -> float:
+    """Return how far a view may be from this object's: the more its own views differ, the farther."""
+    overlaps = np.sqrt(views) @ np.sqrt(views).T
+    np.fill_diagonal(overlaps, 0)
+    spread = bhattacharyya(overlaps.max(axis=1)).mean() if len(views) > 1 else USUAL_SPREAD
+    return min(float(np.hypot(LEAST_REJECT_DISTANCE, SPREAD_FACTOR * spread)), MOST_REJECT_DISTANCE)
