@@ -73,14 +73,18 @@ def command(
     outputs = {"--jsonl": jsonl, "--video": video, "--report": report, "--episodes": episodes}
     _check_outputs({name: path for name, path in outputs.items() if path}, filter(None, inputs))
     spans = read_spans(expect, moments=True) if expect else None
-    timeline = Timeline(limit=None if report or episodes or expect else summary.EPISODES_NEEDED)
+    timeline = Timeline(limit=None if report or episodes or expect else summary.MAX_LINES)
     _play(source, replay(source, **pipeline), timeline, jsonl, video, report)
     if episodes:
         summary.write_episodes(episodes, timeline)
     lines = [summary.summarize(source.absolute().name, timeline)]
     found = expectations.differences(spans, timeline, tolerance) if spans else []
     if spans:
-        lines += ["", f"Differences from {expect}, beyond {tolerance:g} s: {len(found) or 'none'}", *found]
+        lines += [
+            "",
+            f"{'Differs from' if found else 'Agrees with'} {expect} (tolerance {tolerance:g} s)",
+            *found,
+        ]
     click.echo("\n".join(lines), err=jsonl == _STANDARD_OUTPUT)
     sys.exit(1 if found else 0)
 
@@ -142,7 +146,8 @@ def _check_outputs(outputs: dict[str, Path], inputs: Iterable[Path]) -> None:
     """Refuse, before any work, an output that cannot be written, or would replace another file in use."""
     taken: dict[Path, str] = {}
     for path in inputs:
-        parts = [part for pattern in _BAG_FILES for part in path.glob(pattern)]
+        bag = path.parent if path.name == _BAG_FILES[0] else path
+        parts = [part for pattern in _BAG_FILES for part in bag.glob(pattern)]
         taken |= dict.fromkeys([path, *parts], "an input")
     for option, path in outputs.items():
         if path == _STANDARD_OUTPUT and option == "--jsonl":

@@ -54,7 +54,9 @@ class Canvas:
         if np.isfinite(box_px).all():
             left, top, right, bottom = self._pixels(box_px).tolist()
             width_px = self._stroke_px if bold else max(1, self._stroke_px // 2)
-            cv2.rectangle(self._image_bgr, (left, top), (right, bottom), color[::-1], width_px)
+            for shade, inset in ((DARK, width_px), (color, 0)):
+                corners = (left + inset, top + inset), (right - inset, bottom - inset)
+                cv2.rectangle(self._image_bgr, *corners, shade[::-1], width_px)
 
     def tag(
         self,
@@ -79,7 +81,7 @@ class Canvas:
     def bars(self, bars: Sequence[tuple[str, float, Rgb]]) -> None:
         """Draw named bars, each from 0 to 1, in the lower left corner."""
         name_px = max((self._text_width(name) for name, _, _ in bars), default=0)
-        bar_px, top = 4 * self._row_px, self.height - len(bars) * self._row_px
+        bar_px, top = 3 * self._row_px, self.height - len(bars) * self._row_px
         self._taken.append((0, top, name_px + bar_px, self.height))
         self._image_bgr[max(0, top) :, : name_px + bar_px] = DARK[::-1]
         for line, (name, value, color) in enumerate(bars):

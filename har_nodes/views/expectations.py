@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from har_nodes.names import canonical_name
 from har_nodes.recordings.spans import Span
@@ -11,10 +12,18 @@ from har_nodes.views.summary import as_cell, printable
 from har_nodes.views.timeline import UNKNOWN, Episode, Kind, Timeline
 
 _ROUNDING_S = 1e-6
+_MAX_LINES = 100
 _CLAIMS = (Kind.ACTIVITY, Kind.COUNTER, Kind.RECIPE, Kind.MISSING)
 
 Interval = tuple[float, float]
-Difference = tuple[Interval, str]
+
+
+class _Difference(NamedTuple):
+    """`sought` is the label of a span that was not found, for telling what was there instead."""
+
+    interval: Interval
+    text: str
+    sought: str = ""
 
 
 def differences(spans: Sequence[Span], timeline: Timeline, tolerance_s: float) -> list[str]:
@@ -23,31 +32,33 @@ def differences(spans: Sequence[Span], timeline: Timeline, tolerance_s: float) -
     Every span must be found. Activities, recipes and counter events outside the spans count too, for each
     of those kinds that the spans name. Postures, which people always have, count only inside spans.
     """
-    tolerance_s += _ROUNDING_S
     found: dict[str, list[Episode]] = defaultdict(list)
     for episode in timeline.episodes:
         found[_key(episode.label)].append(episode)
     expected: dict[str, list[Interval]] = defaultdict(list)
     for span in spans:
         expected[_key(span.label)].append((span.start_s, span.end_s))
-    named = {episode.kind for key in expected for episode in found.get(key, ())}
-    named |= {Kind.ACTIVITY} if UNKNOWN in expected else set()
+    problems = sorted(_compare(expected, found, tolerance_s + _ROUNDING_S))
+    lines = [_line(problem, timeline) for problem in problems[:_MAX_LINES]]
+    if len(problems) > len(lines):
+        lines.append(f"... and {len(problems) - len(lines)} more")
+    return lines
 
-    problems: list[Difference] = []
-    for key, intervals in expected.items():
-        episodes = found.get(key, [])
-        if episodes and episodes[0].kind.is_moment:
-            problems += _unmatched_moments(intervals, episodes, tolerance_s)
-        else:
-            for interval, share in _not_found(intervals, _covered(episodes), tolerance_s):
-                problems.append(
-                    (interval, f"expected {key}, {share}{_instead(interval, episodes, timeline)}")
-                )
-    for key, episodes in found.items():
+
+def _compare(
+    expected: dict[str, list[Interval]], found: dict[str, list[Episode]], tolerance_s: float
+) -> Iterator[_Difference]:
+    named = {episode.kind for key in expected for episode in found[key]}
+    if UNKNOWN in expected:
+        named.add(Kind.ACTIVITY)
+    for key in {*expected, *found}:
+        episodes = found[key]
         claims = [episode for episode in episodes if episode.kind in named and episode.kind in _CLAIMS]
-        if claims and not (claims[0].kind.is_moment and key in expected):
-            problems += _not_expected(claims, expected.get(key, []), tolerance_s)
-    return [printable(f"{_when(interval):<17}  {text}") for interval, text in sorted(problems)]
+        if claims and claims[0].kind.is_moment:
+            yield from _unmatched_moments(expected[key], claims, tolerance_s)
+        else:
+            yield from _not_found(key, expected[key], episodes, tolerance_s)
+            yield from _not_expected(claims, expected[key], tolerance_s)
 
 
 def _key(label: str) -> str:
@@ -56,59 +67,56 @@ def _key(label: str) -> str:
 
 
 def _unmatched_moments(
-    intervals: list[Interval], episodes: list[Episode], tolerance_s: float
-) -> Iterator[Difference]:
+    rows: list[Interval], events: list[Episode], tolerance_s: float
+) -> Iterator[_Difference]:
     """Each row takes one event. The row that ends first takes the earliest, which matches the most."""
-    label, times_s = episodes[0].label, [episode.start_s for episode in episodes]
-    for start_s, end_s in sorted(intervals, key=lambda interval: interval[1]):
+    label, times_s = events[0].label, [event.start_s for event in events]
+    for start_s, end_s in sorted(rows, key=lambda row: row[1]):
         place = bisect_left(times_s, start_s - tolerance_s)
         if place < len(times_s) and times_s[place] <= end_s + tolerance_s:
             del times_s[place]
         else:
-            yield (start_s, end_s), f"expected {label}, not found"
+            yield _Difference((start_s, end_s), f"expected {label}, not found")
     for time_s in times_s:
-        yield (time_s, time_s), f"unexpected {label}"
+        yield _Difference((time_s, time_s), f"unexpected {label}")
 
 
 def _not_found(
-    intervals: list[Interval], covered: list[Interval], tolerance_s: float
-) -> Iterator[tuple[Interval, str]]:
-    for start_s, end_s in intervals:
-        near = _within(covered, (start_s - tolerance_s, end_s + tolerance_s))
-        long_gaps = [gap for gap in _gaps((start_s, end_s), near) if _length_s(gap) > tolerance_s]
-        core = (start_s + tolerance_s, end_s - tolerance_s)
-        if not near or long_gaps:
-            yield from ((gap, "found ") for gap in long_gaps or [(start_s, end_s)])
+    label: str, rows: list[Interval], episodes: list[Episode], tolerance_s: float
+) -> Iterator[_Difference]:
+    covered = _merged((episode.start_s, episode.end_s) for episode in episodes)
+    for row in rows:
+        near = _touching(covered, (row[0] - tolerance_s, row[1] + tolerance_s))
+        long_gaps = [gap for gap in _gaps(row, near) if _length_s(gap) > tolerance_s]
+        core = (row[0] + tolerance_s, row[1] - tolerance_s)
+        if long_gaps or not near:
+            yield from (_Difference(gap, f"expected {label}, found", label) for gap in long_gaps or [row])
         elif sum(map(_length_s, _gaps(core, near))) > max(_length_s(core) / 2, tolerance_s):
-            yield (start_s, end_s), "found for most of that time "
+            yield _Difference(row, f"expected {label}, found for most of that time", label)
 
 
-def _not_expected(
-    claims: list[Episode], intervals: list[Interval], tolerance_s: float
-) -> Iterator[Difference]:
-    allowed = _merged(intervals)
+def _not_expected(claims: list[Episode], rows: list[Interval], tolerance_s: float) -> Iterator[_Difference]:
+    allowed = _merged(rows)
     for claim in claims:
         whole = (claim.start_s, claim.end_s)
-        extras = [gap for gap in _gaps(whole, _within(allowed, whole)) if _length_s(gap) > tolerance_s]
-        for interval in [whole] if claim.kind.is_moment else extras:
-            yield interval, f"unexpected {claim.label}"
+        for gap in _gaps(whole, _touching(allowed, whole)):
+            if _length_s(gap) > tolerance_s:
+                yield _Difference(gap, f"unexpected {claim.label}")
 
 
-def _instead(interval: Interval, others: list[Episode], timeline: Timeline) -> str:
-    """Name what was found during `interval`, leaving out the label of `others`."""
-    if interval[0] > timeline.duration_s - _ROUNDING_S:
-        return f"the end of the recording at {clock_text(timeline.duration_s)}"
-    labels = dict.fromkeys(
-        episode.label
-        for episode in timeline.episodes
-        if episode.start_s <= interval[1] and episode.end_s > interval[0]
-    )
-    labels.pop(others[0].label if others else "", None)
-    return ", ".join(list(labels)[:4]) or "nothing"
-
-
-def _covered(episodes: Iterable[Episode]) -> list[Interval]:
-    return _merged((episode.start_s, episode.end_s) for episode in episodes)
+def _line(difference: _Difference, timeline: Timeline) -> str:
+    (start_s, end_s), text, sought = difference
+    if sought and start_s > timeline.duration_s - _ROUNDING_S:
+        text += f" the end of the recording at {clock_text(timeline.duration_s)}"
+    elif sought:
+        there = dict.fromkeys(
+            one.label
+            for one in timeline.episodes
+            if one.start_s < end_s + _ROUNDING_S and one.end_s > start_s
+        )
+        text += " " + (", ".join([label for label in there if _key(label) != sought][:4]) or "nothing")
+    when = " to ".join(dict.fromkeys(map(clock_text, difference.interval)))
+    return printable(f"{when:<17}  {text}")
 
 
 def _merged(intervals: Iterable[Interval]) -> list[Interval]:
@@ -121,7 +129,7 @@ def _merged(intervals: Iterable[Interval]) -> list[Interval]:
     return merged
 
 
-def _within(merged: list[Interval], interval: Interval) -> list[Interval]:
+def _touching(merged: list[Interval], interval: Interval) -> list[Interval]:
     first = bisect_left(merged, interval[0], key=lambda other: other[1])
     return merged[first : bisect_right(merged, interval[1], key=lambda other: other[0])]
 
@@ -136,7 +144,3 @@ def _gaps(interval: Interval, merged: list[Interval]) -> Iterator[Interval]:
 
 def _length_s(interval: Interval) -> float:
     return interval[1] - interval[0]
-
-
-def _when(interval: Interval) -> str:
-    return " to ".join(dict.fromkeys(map(clock_text, interval)))

@@ -136,10 +136,9 @@ class Overlay:
             canvas.box(thing.box_px, ACTION_COLORS[thing.action], bold=True)
             canvas.tag([(action_text(thing), DARK, ACTION_COLORS[thing.action])], thing.box_px)
         for thing in self._counter.objects:
-            if thing.id not in handled and thing.action not in ACTION_COLORS:
+            if thing.name and thing.id not in handled and thing.action not in ACTION_COLORS:
                 canvas.box(thing.box_px, GRAY)
-                if thing.name:
-                    canvas.tag([(thing.name, WHITE, DARK)], thing.box_px, optional=True)
+                canvas.tag([(thing.name, WHITE, DARK)], thing.box_px, optional=True)
 
     def _draw_notices(self, canvas: Canvas, actions: list[CounterObject]) -> None:
         rows = [(action_text(thing), DARK, ACTION_COLORS[thing.action]) for thing in actions]
@@ -153,11 +152,15 @@ class Overlay:
     def _draw_recipes(self, canvas: Canvas) -> None:
         """Draw Eq. (8) for the best recipes, once something handled speaks for one."""
         chosen = self._recipes.recipe
-        if chosen or self._recipes.candidates:
-            ranked = sorted(self._recipes.scores, key=lambda score: (score.name != chosen, -score.window))
-            best = ranked[: min(_MAX_RECIPES, canvas.spare_rows + 1)]
-            colors = {chosen: label_color(chosen)}
-            canvas.bars([(one.name, one.window, colors.get(one.name, GRAY)) for one in best])
+        if not chosen and not self._recipes.candidates:
+            return
+        ranked = sorted(self._recipes.scores, key=lambda score: (score.name != chosen, -score.window))
+        highest = max((score.window for score in ranked), default=0) or 1
+        bars = []
+        for score in ranked[: min(_MAX_RECIPES, canvas.spare_rows + 1)]:
+            color = label_color(chosen) if score.name == chosen else GRAY
+            bars.append((f"{score.window:.2f} {score.name}", score.window / highest, color))
+        canvas.bars(bars)
 
 
 def _is_recent(header: Header, now: Header) -> bool:

@@ -8,7 +8,6 @@ from har_nodes.views.style import clock_text
 from har_nodes.views.timeline import UNKNOWN, Episode, Kind, Timeline, Total
 
 MAX_LINES = 25
-EPISODES_NEEDED = 500
 _TOTAL_TITLES = {
     Kind.ACTIVITY: "Activities",
     Kind.POSTURE: "Postures",

@@ -76,7 +76,7 @@ class _Runs:
 
 
 class Timeline:
-    """Keeps totals for every label, and the first `limit` episodes to end (None: all of them)."""
+    """Keeps totals for every label, and every episode or, with a `limit`, the first few that are no state."""
 
     def __init__(self, limit: int | None = None) -> None:
         self.episodes: list[Episode] = []
@@ -95,7 +95,11 @@ class Timeline:
         """End what still goes on, and put the episodes in the order of their starts."""
         for episode in self._people.finish() + self._recipes.finish():
             self._add(episode)
+        self._order()
+
+    def _order(self) -> None:
         self.episodes.sort(key=lambda episode: (episode.start_s, episode.person_id, episode.kind.value))
+        self.episodes = self.episodes[: self._limit]
 
     def _ended_by(self, record: object, time_s: float) -> Iterator[Episode]:
         if isinstance(record, People):
@@ -116,8 +120,10 @@ class Timeline:
         total = self.totals.setdefault((episode.kind, episode.label), Total())
         total.count += 1
         total.duration_s += episode.duration_s
-        if self._limit is None or len(self.episodes) < self._limit:
+        if self._limit is None or episode.kind != Kind.STATE:
             self.episodes.append(episode)
+        if self._limit is not None and len(self.episodes) > 2 * self._limit:
+            self._order()
 
 
 def _what_people_do(people: People) -> list[_Key]:

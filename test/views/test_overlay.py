@@ -72,8 +72,8 @@ def test_every_text_is_whole_and_legible(size, written):
     frame = Frame(header(1), np.zeros((*size[::-1], 3), np.uint8))
     assert draw(*kitchen(*size), frame=frame).shape == frame.image_bgr.shape
     assert not frame.image_bgr.any()
-    wanted = {"#1 drinking 87%", "sitting", "cup 60%", "#2 unknown", "standing", "milk removed", "coffee"}
-    assert wanted | {"missing: sugar"} <= set(written)
+    wanted = {"#1 drinking 87%", "sitting", "cup 60%", "#2 unknown", "standing", "milk removed"}
+    assert wanted | {"0.60 coffee", "missing: sugar"} <= set(written)
     covered = np.zeros(size[::-1], int)
     for left, top, right, bottom in written.values():
         assert 0 <= left < right <= size[0]

@@ -7,7 +7,7 @@ from scenes.answers import breakfast, counter_at, header, people_during, person,
 
 from har_nodes.records import Event, EventKind, People
 from har_nodes.views.style import clock_text
-from har_nodes.views.summary import EPISODES_NEEDED, summarize, write_episodes
+from har_nodes.views.summary import MAX_LINES, summarize, write_episodes
 
 
 def rows(timeline):
@@ -74,13 +74,13 @@ def test_no_episode_runs_backward(stamps_s):
 
 
 def test_a_long_replay_keeps_totals_and_a_short_summary():
-    records = [People(header(n), (person(("eating", "calling")[n % 2]),)) for n in range(2001)]
-    timeline = timeline_of(records, EPISODES_NEEDED)
+    records = [People(header(n), (person(("eating", "calling")[n % 2], "sitting"),)) for n in range(2001)]
+    timeline = timeline_of(records, MAX_LINES)
     lines = summarize("x", timeline).splitlines()
-    assert len(timeline.episodes) == EPISODES_NEEDED
-    assert len(lines) < 30
-    assert lines[-2].startswith("... and 1976 more")
-    assert lines[-1] == "Activities: eating 1000.0 s, calling 1000.0 s"
+    assert len(timeline.episodes) == MAX_LINES
+    assert lines == summarize("x", timeline_of(records)).splitlines()
+    assert lines[-3].startswith("... and 1977 more")
+    assert lines[-2] == "Activities: eating 1000.0 s, calling 1000.0 s"
 
 
 @pytest.mark.parametrize(
