@@ -1,6 +1,7 @@
 """Our recordings: one JSON object for each message, and no pixels. docs/inputs.md has the format."""
 
 import gzip
+import io
 import json
 import re
 import sys
@@ -44,10 +45,7 @@ def jsonl_writer(path: Path | str) -> Iterator[Callable[[object], None]]:
     The file appears when the block ends without an error. "-" is standard output.
     """
     with ExitStack() as stack:
-        file: IO[str] = sys.stdout
-        if str(path) != "-":
-            scratch = stack.enter_context(replacing(Path(path)))
-            file = stack.enter_context(_open(scratch, "wt", "utf-8"))
+        file = sys.stdout if str(path) == "-" else _created(Path(path), stack)
         first = True
 
         def write(record: Any) -> None:
@@ -72,7 +70,7 @@ def read_jsonl(path: Path | str, record_types: Collection[type] = TOPICS) -> Ite
     namespaces: set[str] = set()
     number = 0
     try:
-        with _open(Path(path), "rt", "utf-8-sig") as file:
+        with (gzip.open if _is_gzip(path) else open)(path, "rt", encoding="utf-8-sig") as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH), ""), 1):  # noqa: B007
                 if len(line) == MAX_LINE_LENGTH:
                     raise HarError(f"longer than the limit of {MAX_LINE_LENGTH >> 20} MiB")
@@ -88,10 +86,16 @@ def read_jsonl(path: Path | str, record_types: Collection[type] = TOPICS) -> Ite
         raise HarError(f"cannot read {path}: {error.strerror or error}") from None
 
 
-def _open(path: Path, mode: str, encoding: str) -> Any:
-    if path.suffix.lower() == ".gz":
-        return gzip.open(path, mode, compresslevel=6, encoding=encoding)
-    return path.open(mode, encoding=encoding)
+def _is_gzip(path: Path | str) -> bool:
+    return str(path).lower().endswith(".gz")
+
+
+def _created(path: Path, stack: ExitStack) -> IO[str]:
+    is_stream = path.is_char_device() or path.is_fifo()  # /dev/null must be written to, not replaced.
+    file: Any = stack.enter_context((path if is_stream else stack.enter_context(replacing(path))).open("wb"))
+    if _is_gzip(path):
+        file = gzip.GzipFile("", "wb", 6, file, mtime=0)  # The same records give the same bytes.
+    return stack.enter_context(io.TextIOWrapper(file, "utf-8"))
 
 
 def _from_line(line: str, record_types: Collection[type], namespaces: set[str]) -> Any:

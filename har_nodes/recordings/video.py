@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import cv2
 
@@ -15,6 +16,7 @@ from har_nodes.records import Frame, Header
 
 SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp")
 _TEXT_CODEC = int.from_bytes(b"ansi", "little")
+_TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 # OpenCV reads this once, when it first uses FFmpeg. -8 is AV_LOG_QUIET.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -22,9 +24,10 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 @contextmanager
 def _capture(source: str | int, backend: int) -> Iterator[cv2.VideoCapture]:
-    level = cv2.setLogLevel(0)
+    opencv_log: Any = getattr(cv2.utils, "logging", cv2)  # Where newer OpenCV keeps it.
+    level = opencv_log.setLogLevel(0)
     capture = cv2.VideoCapture(source, backend)
-    cv2.setLogLevel(level)
+    opencv_log.setLogLevel(level)
     try:
         yield capture
     finally:
@@ -56,6 +59,13 @@ def _stated_s(capture: cv2.VideoCapture) -> float:
     return max(capture.get(cv2.CAP_PROP_FRAME_COUNT), 0) * _period_s(capture)
 
 
+def _upright_turn(capture: cv2.VideoCapture) -> int | None:
+    """Take the rotation over from OpenCV, whose 4.6 (the one of ROS 2 Jazzy) turns the wrong way."""
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 0)
+    degrees = round(capture.get(cv2.CAP_PROP_ORIENTATION_META))
+    return _TURNS.get((-degrees if cv2.__version__.startswith("4.6.") else degrees) % 360)
+
+
 def video_duration_s(path: Path) -> float:
     """Return the length that the file states, or 0."""
     with _opened(path) as capture:
@@ -66,20 +76,20 @@ def read_video(path: Path | str) -> Iterator[Frame]:
     """Yield every frame, stamped with the time at which a player shows it; the first is at 0."""
     with _opened(Path(path)) as capture:
         check_size(int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)))
-        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        period_ns = round(_period_s(capture) * 1e9)
-        start_ns, stamp_ns, count = 0, -period_ns, 0
+        turn, step_ns = _upright_turn(capture), round(_period_s(capture) * 1e9)
+        start_ns, stamp_ns, count = 0, -step_ns, 0
         while (image := capture.read()[1]) is not None:
             shown_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e3) * 1000
             start_ns = start_ns if count else shown_ns
             # Raw streams have no times, and older OpenCV gives 0 for the frames that end a file.
-            stamp_ns = shown_ns - start_ns if shown_ns - start_ns > stamp_ns else stamp_ns + period_ns
-            count += 1
-            yield Frame(Header(stamp_ns, "camera"), image)
+            if shown_ns - start_ns > stamp_ns:
+                step_ns = shown_ns - start_ns - stamp_ns
+            stamp_ns, count = stamp_ns + step_ns, count + 1
+            yield Frame(Header(stamp_ns, "camera"), image if turn is None else cv2.rotate(image, turn))
         if not count:
             raise HarError("no frame can be decoded; convert the video to H.264")
         # Not an error, since a trimmed video, or one whose sound goes on, also states more than it shows.
-        if max(count * period_ns, stamp_ns) / 1e9 < 0.9 * _stated_s(capture) - 0.5:
+        if max(count * _period_s(capture), stamp_ns / 1e9) < 0.9 * _stated_s(capture) - 0.5:
             message = "%s: the picture ends at %.1f s of %.1f s; the file may be cut off"
             logging.getLogger(__name__).warning(message, path, stamp_ns / 1e9, _stated_s(capture))
 
