@@ -29,17 +29,17 @@ def admm(
     problem: GroupLasso, factor: ShiftedFactor, start: np.ndarray, tolerance: float, yy: np.ndarray
 ) -> Solution:
     """Run until each class's gap is at most `tolerance` of its objective. `yy` is ‖y‖², for rounding."""
-    weights, objectives, gaps = np.zeros(start.shape), problem.yy.copy(), np.zeros(len(start))
+    weights, gaps = np.zeros(start.shape), np.zeros(len(start))
     pending = (problem.groups.norms(problem.yx) > problem.lambdas / 2).any(axis=1)
     if not pending.any():
-        return Solution(weights.T, float(objectives.sum()), 0.0, 0)
+        return Solution(weights.T, float(problem.yy.sum()), 0.0, 0)
 
     run = _Run(problem, factor, start)
     for rounds in range(ROUNDS_PER_CHECK, MAX_ROUNDS + 1, ROUNDS_PER_CHECK):
         for _ in range(ROUNDS_PER_CHECK):
             run.step()
-        weights[pending] = run.z[pending]
-        objectives[pending] = problem.objectives(run.z, problem.slopes(run.z))[pending]
+        weights[pending] = run.weights()[pending]
+        objectives = problem.objectives(weights, problem.slopes(weights))
         gaps[pending] = np.maximum(objectives - run.lower_bounds(), 0.0)[pending]
         floor = LAST_GAP if rounds == MAX_ROUNDS else ROUNDING
         pending &= ~(gaps <= tolerance * objectives + floor * yy)
@@ -57,27 +57,33 @@ class _Run:
     def __init__(self, problem: GroupLasso, factor: ShiftedFactor, start: np.ndarray) -> None:
         self._problem, self._factor = problem, factor
         slopes = problem.slopes(start)
-        self.z = self._x = start
+        self._z = self._x = start
         self._duals = slopes - problem.groups.shrink(slopes, problem.lambdas / 2)
         factor.follow(factor.balanced_rho(start, self._duals) if start.any() else factor.first_rho(problem))
         self._restart()
 
     def _restart(self) -> None:
         self._rho = self._problem.groups.spread(self._factor.rho)
-        self._state = self.z + self._duals / self._rho
-        self._anderson = Anderson(*self.z.shape)
+        self._state = self._z + self._duals / self._rho
+        self._anderson = Anderson(*self._z.shape)
 
     def step(self) -> None:
-        self.z = self._problem.groups.shrink(self._state, self._problem.lambdas / 2 / self._factor.rho)
-        self._duals = self._rho * (self._state - self.z)
-        self._x = self._factor.solve(self._problem.yx + self._rho * self.z - self._duals)
-        change = self._x - self.z
+        self._z = self._problem.groups.shrink(self._state, self._problem.lambdas / 2 / self._factor.rho)
+        self._duals = self._rho * (self._state - self._z)
+        self._x = self._factor.solve(self._problem.yx + self._rho * self._z - self._duals)
+        change = self._x - self._z
         self._state = self._anderson.update(self._state + RELAXATION * change, change * np.sqrt(self._rho))
+
+    def weights(self) -> np.ndarray:
+        """Return x, which fits better, with the exact zeros of z."""
+        return np.where(self._z == 0, 0.0, self._x)
 
     def lower_bounds(self) -> np.ndarray:
         """Bound from x: its own equation gives its slopes, and they settle much sooner than z's."""
-        return self._problem.lower_bounds(self._x, self._duals + self._rho * (self._x - self.z))
+        return self._problem.lower_bounds(self._x, self._duals + self._rho * (self._x - self._z))
 
     def balance(self, classes: np.ndarray, multiplier: float) -> None:
-        if self._factor.follow(multiplier * self._factor.balanced_rho(self.z[classes], self._duals[classes])):
+        if self._factor.follow(
+            multiplier * self._factor.balanced_rho(self._z[classes], self._duals[classes])
+        ):
             self._restart()

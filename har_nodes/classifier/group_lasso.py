@@ -52,6 +52,16 @@ class Groups:
         return values * self.spread(1.0 - amounts / np.maximum(self.norms(values), amounts))
 
 
+def checked_lambdas(given: ArrayLike, groups: Groups) -> np.ndarray:
+    """Return one λ for each group."""
+    lambdas = np.asarray(given, float)
+    if lambdas.shape not in ((), groups.sizes.shape):
+        raise HarError(f"expected one λ, or one for each of {len(groups.sizes)} groups")
+    if not (np.isfinite(lambdas) & (lambdas >= 0)).all():
+        raise HarError("λ must be a finite number, 0 or more")
+    return np.broadcast_to(lambdas, groups.sizes.shape)
+
+
 @dataclass(frozen=True, eq=False)
 class GroupLasso:
     xx: np.ndarray  # (d, d)
@@ -64,16 +74,11 @@ class GroupLasso:
     def checked(
         cls, xx: np.ndarray, xy: np.ndarray, yy: ArrayLike, groups: Groups, group_lambdas: ArrayLike
     ) -> GroupLasso:
-        yy, lambdas = np.asarray(yy, float), np.asarray(group_lambdas, float)
+        yy, lambdas = np.asarray(yy, float), checked_lambdas(group_lambdas, groups)
         if xx.shape != (len(xy), len(xy)) or xy.shape[1:] != yy.shape:
             raise HarError(f"expected shapes (d, d), (d, C) and (C,), got {xx.shape}, {xy.shape}, {yy.shape}")
         if not all(np.isfinite(sums).all() for sums in (xx, xy, yy)):
             raise HarError("the training statistics hold NaN or infinity")
-        if lambdas.shape not in ((), groups.sizes.shape):
-            raise HarError(f"expected one λ, or one for each of {len(groups.sizes)} groups")
-        if not (np.isfinite(lambdas) & (lambdas >= 0)).all():
-            raise HarError("λ must be a finite number, 0 or more")
-        lambdas = np.broadcast_to(lambdas, groups.sizes.shape)
         return cls(xx, np.ascontiguousarray(xy.T, float), yy, groups, lambdas)
 
     def slopes(self, weights: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ MAX_DRIFT = 3.0
 MAX_SPREAD = 1e4
 # As shares of xx's diagonal. Less is lost in its rounding; more keeps an unused group from coming back.
 MIN_RHO, MAX_RHO = 1e-13, 3.0
+PROBES = 8
 
 
 class ShiftedFactor:
@@ -40,7 +41,19 @@ class ShiftedFactor:
         overall = self._scales * np.sqrt(
             (dual_squares / self._scales).sum() / (weight_squares @ self._scales)
         )
-        return np.clip(np.sqrt(dual_squares / weight_squares), overall / MAX_SPREAD, overall * MAX_SPREAD)
+        rho = np.clip(np.sqrt(dual_squares / weight_squares), overall / MAX_SPREAD, overall * MAX_SPREAD)
+        return self._stiffened(rho) if self.rho.size else rho
+
+    def _stiffened(self, rho: np.ndarray) -> np.ndarray:
+        """Where the loss curves more than ρ in every direction, return the geometric mean of the two.
+
+        A few random solves tell each group's least curvature, since the inverse magnifies that most.
+        """
+        probes = np.random.default_rng(0).standard_normal((PROBES, len(self._xx)))
+        before, after = (
+            self._groups.sums(np.square(rows)).sum(axis=0) for rows in (probes, self.solve(probes))
+        )
+        return np.sqrt(rho * np.maximum(np.sqrt(before / after) - self.rho, rho))
 
     def follow(self, wanted: np.ndarray) -> bool:
         """Factor anew for the wanted ρ, unless the present one is near enough. Return whether ρ changed."""

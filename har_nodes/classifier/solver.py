@@ -1,4 +1,4 @@
-"""Eq. (5) to a certified optimum with exact zeros, from frames or from their Gram statistics."""
+"""Eq. (5) to a certified optimum with exact zeros, from Gram statistics."""
 
 from dataclasses import replace
 
@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from har_nodes.classifier.admm import admm
-from har_nodes.classifier.gram import CHUNK_ROWS, Gram, require_finite
 from har_nodes.classifier.group_lasso import GroupLasso, Groups, Solution
 from har_nodes.classifier.shifted_factor import ShiftedFactor
 from har_nodes.classifier.unpenalized import Elimination
@@ -62,35 +61,3 @@ def solve_gram(
 ) -> Solution:
     """Solve once: see `Solver.solve`."""
     return Solver(xx, group_sizes).solve(xy, yy, group_lambdas, start, tolerance)
-
-
-def solve(
-    T: ArrayLike,
-    O: ArrayLike,
-    Y: ArrayLike,
-    joint_sizes: ArrayLike,
-    attribute_sizes: ArrayLike,
-    lambda1: float,
-    lambda2: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the W (d_T, C) and U (d_O, C) that minimize Eq. (5), with no scaling and no intercept:
-
-        ‖TᵀW + OᵀU − Y‖²_F + λ₁‖W‖_S + λ₂‖U‖_A
-
-    T is (d_T, N), O is (d_O, N) and Y is (N, C); T or O may have no rows. The sizes are the lengths of the
-    consecutive groups of their rows.
-    """
-    T, O, Y = np.asarray(T), np.asarray(O), np.asarray(Y)
-    if not (T.ndim == O.ndim == Y.ndim == 2 and T.shape[1] == O.shape[1] == len(Y)):
-        raise HarError(f"expected T (d_T, N), O (d_O, N) and Y (N, C), got {T.shape}, {O.shape}, {Y.shape}")
-    if not len(Y):
-        raise HarError("there are no frames to train on")
-    joints, attributes = Groups(joint_sizes, len(T)).sizes, Groups(attribute_sizes, len(O)).sizes
-    require_finite(T.T, O.T, Y)
-    gram = Gram.zeros(len(T) + len(O), Y.shape[1])
-    for first in range(0, len(Y), CHUNK_ROWS):
-        frames = slice(first, first + CHUNK_ROWS)
-        gram.add(np.concatenate([T[:, frames], O[:, frames]]).T, Y[frames])
-    lambdas = np.repeat([lambda1, lambda2], [len(joints), len(attributes)])
-    weights = solve_gram(gram.xx, gram.xy, gram.yy, np.concatenate([joints, attributes]), lambdas).weights
-    return weights[: len(T)], weights[len(T) :]

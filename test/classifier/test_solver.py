@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 
 from har_nodes.classifier import shifted_factor, solve
 from har_nodes.classifier.algorithm1 import algorithm1
-from har_nodes.classifier.gram import Gram
+from har_nodes.classifier.gram import CHUNK_ROWS, Gram
 from har_nodes.classifier.solver import Solver, solve_gram
 from har_nodes.errors import HarError
 
@@ -241,3 +241,22 @@ def test_statistics_that_hold_nan_are_refused():
     xx[3, 3] = np.nan
     with pytest.raises(HarError, match="NaN"):
         solve_gram(xx, *rest)
+
+
+def test_a_group_that_helps_only_beside_another_is_not_screened_out():
+    random = np.random.default_rng(0)
+    signal, noise, other = np.linalg.qr(random.normal(size=(100, 3)))[0].T * 10
+    problem = Problem((signal + noise)[None], np.array([noise, other]), signal[:, None], [1], [1, 1], 5, 5)
+    weights = problem.solved()
+    assert weights[1] < -0.5 and weights[2] == 0
+    assert_optimal(problem, weights)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.uint8, bool])
+def test_other_number_types_over_several_chunks_give_the_same_weights(kind):
+    plain = make_problem(50, 50, frames=CHUNK_ROWS + 50)
+    T, O, Y = ((np.abs(table) * 30).astype(int).astype(kind) for table in (plain.T, plain.O - 1, plain.Y))
+    problem = replace(plain, T=T.astype(float), O=O.astype(float), Y=Y.astype(float))
+    weights = replace(plain, T=T, O=O, Y=Y).solved()
+    assert weights.any()
+    assert problem.objective(weights) == pytest.approx(solve_gram(*problem.statistics()).objective, rel=1e-7)
