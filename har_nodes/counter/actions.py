@@ -14,7 +14,9 @@ LIGHT_SETTLES_S = 2.5
 
 SCENERY_SETTLES_S = 20.0
 UNCOVER_S = 1.0
+RENEW_AFTER_S = 0.5
 TRAIL_GAP_PX = 5
+TRAIL_S = 2.0
 
 
 class Actions:
@@ -45,10 +47,8 @@ class Actions:
         self._give_up_on_lifted(look, [zone for zone in waiting if zone not in lights])
         for item in self._inventory.standing:
             item.hidden = item.region.share(scene.changed) > 0.25
-        unsettled = np.logical_or.reduce(
-            [look.motion.moved_s > look.stamp_s - 0.4, *(x.mask for x in waiting)]
-        )
-        scene.accept(~grow(unsettled, 4))
+        if not waiting and look.stamp_s - look.motion.moved_s.max() > RENEW_AFTER_S:
+            scene.renew()
         self.busy = bool(waiting or self._inventory.lifted)
 
     def _settle(self, look: Look, change: Change) -> None:
@@ -72,6 +72,8 @@ class Actions:
             return self._arrive(look, look.thing(change.came[0]), change)
         if change.light or zone.touches_border or not look.stands_alone(zone):
             return False
+        if not change.came:
+            return look.rested_s(zone) > LIGHT_SETTLES_S
         known = any(item.id for item in change.left)
         if not known and zone.share(look.people | self._had_people) > 0.5:
             return False
@@ -88,11 +90,19 @@ class Actions:
         if change.light:
             return False
         for item in change.left:
+            if item.id and not item.name and not change.outlined:
+                self._inventory.items.remove(item)
+                continue
             if not item.id:
-                if not look.stands_alone(zone) or zone.share(self._had_limbs | look.limbs) > 0.5:
+                if not change.outlined:
+                    return look.rested_s(zone) > LIGHT_SETTLES_S
+                if zone.share(self._had_limbs | look.limbs) > 0.5:
                     return zone.share(look.people) < 0.2 and look.rested_s(zone) > UNCOVER_S
+                item.crowded = not look.stands_alone(zone)
                 inside = look.union(self._inventory.standing)
-                item.doubtful = zone.touches_border or zone.share(self._had_people | inside) > 0.5
+                item.doubtful = (
+                    item.crowded or zone.touches_border or zone.share(self._had_people | inside) > 0.5
+                )
             self._lift(look, item)
         return True
 
@@ -100,7 +110,7 @@ class Actions:
         if item not in self._inventory.items:
             self._inventory.add(item)
         item.colors = colors_of(look.scene.before, item.region)
-        item.lifted_s = look.stamp_s - min(look.rested_s(item.region), UNCOVER_S)
+        item.lifted_s = look.stamp_s
 
     def _arrive(self, look: Look, seen: Item, change: Change) -> bool:
         """Give `seen` its action and return True, or return False if it is not yet known to be an object."""
@@ -109,13 +119,18 @@ class Actions:
         if sighting and sighting.rules_out and not seen.by_color:
             return False
         alone = look.stands_alone(region) and not region.touches_border
-        limit = 1.0 if alone and not change.light else 0.6
-        if known := best_match(self._inventory.lifted, seen, limit):
-            if known.doubtful and not alone and (region.touches_border or region.share(look.people) > 0.5):
-                return False
+        limit = 0.5 if change.light else 1.0
+        lifted = (
+            item
+            for item in self._inventory.lifted
+            if not item.doubtful or (change.outlined and (alone or not item.crowded))
+        )
+        if known := best_match(lifted, seen, limit):
             self._inventory.place(known, seen, look.apart(known.region, region))
             return True
-        if not (seen.name or (alone and not change.light and region.share(look.people) < 0.5)):
+        if not (
+            seen.name or (alone and change.outlined and not change.light and region.share(look.people) < 0.5)
+        ):
             return False
         if not alone and not (seen.by_shape and self._is_let_go(look, region)):
             return False
@@ -136,7 +151,7 @@ class Actions:
         hidden = (
             x for x in self._inventory.standing if x.region.share(look.scene.changed) > 0.5 and not x.buried
         )
-        return best_match((x for x in hidden if x.region.share(seen.region.mask) < 0.7), seen, 0.6)
+        return best_match((x for x in hidden if x.region.share(seen.region.mask) < 0.7), seen, 0.4)
 
     def _move_hidden(self, look: Look, seen: Item) -> bool:
         """Wait a moment to see whether the twin is still there, then take the likelier answer: it moved."""
@@ -180,7 +195,7 @@ class Actions:
         mask = grow(zone.mask, 2)
         for item in self._inventory.standing:
             if item.news is None and item.region.share(mask) > 0.6:
-                unlike = color_distance(item.colors, colors_of(look.scene.now, item.region)) > ALIKE / 2
+                unlike = color_distance(item.colors, colors_of(look.scene.now, item.region)) > ALIKE / 3
                 if unlike and item.buried and not covers:
                     item.lifted_s = look.stamp_s
                 item.buried = unlike and covers
@@ -193,8 +208,8 @@ class Actions:
         """An object is removed once the motion that began at its place has ended or left the picture."""
         for item in self._inventory.lifted:
             assert item.lifted_s is not None
-            active = np.logical_or.reduce([look.motion.moving, *(zone.mask for zone in waiting)])
-            trail = grow((look.motion.moved_s > item.lifted_s - 0.3) | active, TRAIL_GAP_PX)
+            active = np.logical_or.reduce([np.zeros_like(look.limbs), *(zone.mask for zone in waiting)])
+            trail = grow((look.motion.moved_s > item.lifted_s - TRAIL_S) | active, TRAIL_GAP_PX)
             carried = any(
                 item.region.share(part.mask) > 0 and np.count_nonzero(part.mask & active) > 4 * MIN_AREA_PX
                 for part in regions_of(trail, MIN_AREA_PX)

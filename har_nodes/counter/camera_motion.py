@@ -1,16 +1,19 @@
 """Whether the camera itself moved: by odometry, and by the picture."""
 
 import math
+from collections.abc import Iterable
 from enum import Enum, auto
 
 import cv2
 import numpy as np
 
+from har_nodes.counter.regions import Region
 from har_nodes.records import RobotPose
 
 MIN_SPEED_M_S = 0.01
 MIN_TURN_RAD_S = 0.02
-MIN_SHIFT_PX = 0.8
+MAX_ERROR_PX = 0.7
+MAX_TREMOR_PX = 2.5
 MIN_CORNERS = 8
 
 
@@ -37,15 +40,21 @@ class Landmarks:
     """Corners all over one picture, to be looked for in later ones."""
 
     def __init__(self, picture: np.ndarray) -> None:
+        self._tremor = np.zeros(2)
+        self.pick(picture)
+
+    def pick(self, picture: np.ndarray) -> None:
+        """Take new corners from a picture without tremor."""
         self._detail = _detail(picture)
         strength = cv2.cornerMinEigenVal(self._detail, 7)
         usable = np.zeros_like(self._detail)
         usable[5:-5, 5:-5] = strength[5:-5, 5:-5] > max(1e-4, 4 * np.median(strength[::4, ::4]))
         corners = cv2.goodFeaturesToTrack(self._detail, 80, 0.005, 20, mask=usable, blockSize=7)
         self._corners = np.zeros((0, 2), np.float32) if corners is None else corners[:, 0]
+        self.worn = False
 
-    def view(self, picture: np.ndarray, movable: np.ndarray | None = None) -> View:
-        """Compare `picture` with the first; corners in the mask `movable` may vanish at any time."""
+    def view(self, picture: np.ndarray, movable: Iterable[Region]) -> View:
+        """Compare `picture` with the first; corners on `movable` regions may vanish at any time."""
         if len(self._corners) < MIN_CORNERS:
             return View.SAME
         detail = _detail(picture)
@@ -53,26 +62,40 @@ class Landmarks:
             self._detail, detail, self._corners, self._corners.copy(), winSize=(13, 13), maxLevel=3
         )
         seen = (status.ravel() == 1) & (error.ravel() < 10)
-        shifted = seen & (np.linalg.norm(found - self._corners, axis=1) > MIN_SHIFT_PX)
-        stayed = seen & ~shifted
-        if stayed.mean() > 0.2:
+        self.worn = seen.mean() < 0.7
+        steps = found - self._corners
+        stayed = seen & (np.linalg.norm(steps - self._tremor, axis=1) < MAX_ERROR_PX)
+        agreeing = self._agreeing(found, seen)
+        if agreeing.sum() > max(3 * (stayed & ~agreeing).sum(), 0.3 * len(seen)):
+            if np.median(np.linalg.norm(steps[agreeing], axis=1)) > MAX_TREMOR_PX:
+                return View.SHIFTED
+            self._tremor = np.median(steps[agreeing], axis=0)
             return View.SAME
-        if shifted.mean() > 0.4 and self._agree(self._corners[shifted], found[shifted]):
-            return View.SHIFTED
-        fixed = (
-            np.ones(len(seen), bool)
-            if movable is None
-            else ~movable[tuple(self._corners.astype(int).T[::-1])]
-        )
+        fixed = np.ones(len(seen), bool)
+        for region in movable:
+            fixed &= ~region.grown(5).mask[tuple(self._corners.astype(int).T[::-1])]
         return View.LOST if fixed.sum() >= MIN_CORNERS and stayed[fixed].mean() < 0.1 else View.SAME
 
-    def _agree(self, before: np.ndarray, now: np.ndarray) -> bool:
-        """Tell whether corners that are far apart moved as one."""
-        _, inliers = cv2.estimateAffinePartial2D(before, now, ransacReprojThreshold=2)
-        agreeing = before[inliers.ravel() == 1]
-        return (
-            len(agreeing) >= 5 and (np.ptp(agreeing, axis=0) > 0.4 * np.array(self._detail.shape[::-1])).any()
+    def steadied(self, picture: np.ndarray) -> np.ndarray:
+        """Return the picture last given to `view` without the camera's tremor."""
+        if np.abs(self._tremor).max() < 0.3:
+            return picture
+        back = np.column_stack([np.eye(2), -self._tremor])
+        return cv2.warpAffine(picture, back, picture.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+
+    def _agreeing(self, found: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        """Return which corners moved as one, or none unless they are spread as widely as all corners are."""
+        agreeing = np.zeros_like(seen)
+        if seen.sum() >= MIN_CORNERS // 2:
+            _, inliers = cv2.estimateAffinePartial2D(
+                self._corners[seen], found[seen], ransacReprojThreshold=1.0
+            )
+            agreeing[seen] = inliers.ravel() == 1
+        wide = (
+            agreeing.any()
+            and (np.ptp(self._corners[agreeing], axis=0) >= 0.6 * np.ptp(self._corners, axis=0)).all()
         )
+        return agreeing & wide
 
 
 def _detail(picture: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from har_nodes.counter.naming import joined_name
 from har_nodes.counter.regions import Region, box_overlap
@@ -37,6 +38,8 @@ class Item:
     """When it left its place, if it has."""
     doubtful: bool = False
     """It may be no object, so only turning up elsewhere is news."""
+    crowded: bool = False
+    """It may even be part of a body, so it must turn up clear of any."""
 
     @property
     def name(self) -> str:
@@ -56,15 +59,17 @@ class Item:
 
 
 def colors_of(image: np.ndarray, region: Region) -> np.ndarray:
-    """Return the quantiles of brightness and of two chromaticities, which change little between views."""
-    logs = np.log(region.grown(-1).of(image) + 30.0)
+    """Return an even sample of the region's colors, as brightness and two chromaticities on log scales."""
+    pixels = region.grown(-2).of(image)
+    logs = np.log(pixels[np.linspace(0, len(pixels) - 1, 96).astype(int)] + 30.0)
     brightness = logs.mean(axis=1)
-    axes = np.array([0.4 * brightness, logs[:, 0] - brightness, logs[:, 2] - brightness])
-    return np.quantile(axes, np.linspace(0.1, 0.9, 9), axis=1)
+    return np.column_stack([0.3 * brightness, logs[:, 0] - brightness, logs[:, 2] - brightness])
 
 
 def color_distance(first: np.ndarray, second: np.ndarray) -> float:
-    return float(np.abs(first - second).mean(axis=0).sum())
+    """Return how far each color is from the other's nearest; turning an object changes only their shares."""
+    distances = cdist(first, second)
+    return float(distances.min(axis=0).mean() + distances.min(axis=1).mean()) / 2
 
 
 def mismatch(known: Item, seen: Item) -> float:

@@ -37,7 +37,7 @@ class MotionDetector:
         self._mixture = cv2.createBackgroundSubtractorMOG2(detectShadows=False)
         self._mixture.setNMixtures(3)
         self._mixture.setBackgroundRatio(0.5)
-        self._small = _halved(picture)
+        self._seen = self._small = _halved(picture)
         self._mixture.apply(self._small)
         self._stamp_s = stamp_s
         self._noise = 0.0
@@ -46,15 +46,16 @@ class MotionDetector:
 
     def differs(self, picture: np.ndarray) -> bool:
         """Tell cheaply whether `picture` is more than noise away from the last one given to `update`."""
-        steps = cv2.absdiff(_halved(picture), self._small)
+        steps = cv2.absdiff(_halved(picture), self._seen)
         return np.count_nonzero(steps > max(MIN_STEP, 6 * self._noise)) > 6
 
-    def update(self, picture: np.ndarray, stamp_s: float) -> None:
-        small = _halved(picture)
+    def update(self, picture: np.ndarray, relit: np.ndarray, stamp_s: float) -> None:
+        """Take one look. The mixture sees `relit`, the picture without changes of light."""
+        self._seen, small = _halved(picture), cv2.convertScaleAbs(_halved(relit))
         steps = cv2.subtract(small, self._small, dtype=cv2.CV_16S)[::2, ::2, 1]
         # Differences between neighbors cancel a change of light, and the median ignores what moves.
         self._noise = 0.75 * float(np.median(np.abs(np.diff(steps, prepend=0))))
-        variance = max(9.0, 3 * self._noise**2)
+        variance = max(16.0, 3 * self._noise**2)
         self._mixture.setVarMin(variance)
         self._mixture.setVarInit(1.5 * variance)
         self._mixture.setVarMax(3 * variance)
@@ -65,4 +66,4 @@ class MotionDetector:
         self._small, self._stamp_s = small, stamp_s
 
     def rests(self, region: Region) -> bool:
-        return region.grown(2).share(self.moving) < 0.02
+        return region.share(self.moving) < 0.1

@@ -22,6 +22,14 @@ def filled(mask: np.ndarray) -> np.ndarray:
     return cv2.drawContours(np.zeros(mask.shape, np.uint8), outlines, -1, (1,), cv2.FILLED).view(bool)
 
 
+def connected_to(seeds: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Return the connected parts of `mask` that hold any of `seeds`."""
+    count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    chosen = np.zeros(count, bool)
+    chosen[labels[seeds & mask]] = True
+    return chosen.take(labels)
+
+
 @dataclass(frozen=True, eq=False)
 class Region:
     """A boolean mask of the whole picture that is not empty, with the window that holds its pixels."""
@@ -53,6 +61,12 @@ class Region:
     def outline(self) -> "Region":
         inner_edge = self.mask & ~grow(self.mask, -1)
         return Region(inner_edge) if inner_edge.any() else self
+
+    @property
+    def solidity(self) -> float:
+        """The part of its convex hull that the region fills."""
+        hull = cv2.convexHull(cv2.findNonZero(self.mask[self.window()].astype(np.uint8)))
+        return self.area / max(cv2.contourArea(hull), self.area)
 
     @property
     def touches_border(self) -> bool:

@@ -1,15 +1,18 @@
 """The last still scene, and what differs from it other than by light."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from har_nodes.counter.regions import Region, Window, filled, grow
+from har_nodes.counter.light import lighting
+from har_nodes.counter.regions import Region, Window, connected_to, filled, grow
 
 MAX_SHADE = 2.4
 """A shadow or a lamp changes brightness by at most this factor."""
 
+HISTORY_LOOKS = 25
 MIN_TINT = 11.0
 MIN_EDGE = 0.16
 _SUM = np.ones((1, 3), np.float32)
@@ -25,26 +28,28 @@ class Edges:
 
     @property
     def arrived(self) -> bool:
-        return self.new > 0.15 and self.new > 4 * self.gone
+        return self.new > max(0.15, 2 * self.gone) and self.gone < 0.25
 
     @property
     def left(self) -> bool:
-        return self.gone > 0.15 and self.gone > 4 * self.new
+        return self.gone > max(0.15, 3 * self.new)
 
 
 class StillScene:
     """Holds `before`, the scene as it was accepted, in the light of `now`, and the mask `changed`."""
 
-    def __init__(self, picture: np.ndarray) -> None:
+    def __init__(self, picture: np.ndarray, stamp_s: float) -> None:
         self.now = self.before = _smoothed(picture)
-        self._unclipped = self.now.copy()
+        self._accepted = self.now.copy()
+        self.relit = self.now
         self.changed = np.zeros(picture.shape[:2], bool)
         self.recolored = self.changed.copy()
+        self._history = deque([(stamp_s, self.changed.copy())], maxlen=HISTORY_LOOKS)
 
-    def compare(self, picture: np.ndarray) -> None:
+    def compare(self, picture: np.ndarray, stamp_s: float) -> None:
         self.now = _smoothed(picture)
-        self._unclipped = cv2.transform(self._unclipped, np.diag(self._gains()))
-        self.before = np.minimum(self._unclipped, 255)
+        light = lighting(self.now, self._accepted, grow(self.changed, 2))
+        self.before, self.relit = np.minimum(self._accepted * light, 255), self.now / light
         bright_now, bright_before = _total(self.now), _total(self.before)
         shade = np.clip((bright_now + 1) / (bright_before + 1), 1 / MAX_SHADE, MAX_SHADE)
         tint = _total(cv2.absdiff(self.now, self.before * cv2.merge([shade] * 3)))
@@ -53,14 +58,32 @@ class StillScene:
         # An edge that both pictures have may have shifted by part of a pixel.
         slack = np.minimum(_spread(log_now), _spread(log_before))
         self.recolored = tint > max(MIN_TINT, 4 * noise) + bright_now * (0.03 + 0.15 * slack)
-        sharp = _spread(log_now - log_before) > max(MIN_EDGE, 0.04 * noise) + slack
-        differing = cv2.medianBlur((self.recolored | sharp).view(np.uint8), 3).view(bool)
-        self.changed = filled(grow(grow(differing, 2), -2))
+        sharpness = (_spread(log_now - log_before) - slack) / max(MIN_EDGE, 0.04 * noise)
+        sure, faint = (
+            cv2.medianBlur((self.recolored | (sharpness > limit)).view(np.uint8), 3).view(bool)
+            for limit in (1, 0.55)
+        )
+        self.changed = filled(grow(grow(connected_to(sure, faint), 2), -2))
+        self._history.append((stamp_s, self.changed.copy()))
+
+    def showed(self, region: Region, stamp_s: float) -> bool:
+        """Tell whether the frame at `stamp_s` showed in `region` what the still scene now holds there."""
+        earlier = [changed for at_s, changed in self._history if at_s <= stamp_s]
+        later = [changed for at_s, changed in self._history if stamp_s <= at_s < stamp_s + 0.2]
+        return bool(earlier) and all(region.share(changed) < 0.25 for changed in (earlier[-1], *later[:1]))
 
     def accept(self, mask: np.ndarray) -> None:
         """Make what is now seen in `mask` part of the still scene."""
-        cv2.copyTo(self.now, mask.view(np.uint8), self._unclipped)
+        cv2.copyTo(self.relit, mask.view(np.uint8), self._accepted)
+        self.before = cv2.copyTo(self.now, mask.view(np.uint8), self.before.copy())
         self.changed = self.changed & ~mask
+        for _, changed in self._history:
+            changed |= mask
+        self._history.append((self._history[-1][0] + 1e-6, self.changed.copy()))
+
+    def renew(self) -> None:
+        """Take the whole of the present picture, with its light, as the still scene."""
+        self._accepted = self.now.copy()
 
     def edges(self, region: Region) -> Edges:
         window = region.window(3)
@@ -106,16 +129,6 @@ class StillScene:
         mask = np.zeros_like(region.mask)
         mask[window] = (inside & halfway) | grow(np.pad(inside, 1), -2)[1:-1, 1:-1]
         return Region(mask) if mask.any() else region
-
-    def _gains(self) -> np.ndarray:
-        """Return the factor by which the light changed in each channel."""
-        now, before = (image[::8, ::8].reshape(-1, 3) for image in (self.now, self._unclipped))
-        usable = (now.max(axis=1) < 250) & (before.min(axis=1) > 8)
-        unchanged = usable & ~self.changed[::8, ::8].ravel()
-        chosen = unchanged if unchanged.mean() > 0.1 else usable
-        if not chosen.any():
-            return np.ones(3)
-        return np.clip(np.median(now[chosen] / before[chosen], axis=0), 0.2, 5)
 
 
 def _smoothed(picture: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ class Sightings:
         self._image_size, self._shape = image_size, shape
         self._skeletons: Skeletons | None = None
         self._batches: deque[list[Sighting]] = deque([[]], maxlen=4)
-        self._unread = False
+        self._unread: deque[Sighting] = deque(maxlen=200)
 
     def update(self, record: Skeletons | Objects) -> None:
         if isinstance(record, Skeletons):
@@ -46,12 +46,16 @@ class Sightings:
         )
         stamp_s = record.header.stamp_s
         self._batches.append([Sighting(stamp_s, x.name, x.probability, x.box_px * scale) for x in boxed])
-        self._unread = True
+        things = (each for each in self._batches[-1] if not each.rules_out)
+        self._unread.extend(sorted(things, key=lambda each: -each.probability))
+
+    @property
+    def has_unread(self) -> bool:
+        return bool(self._unread)
 
     def unread(self) -> list[Sighting]:
-        """Return the newest detections of counter objects, once, the most probable first."""
-        batch, self._unread = self._batches[-1] if self._unread else [], False
-        return sorted((each for each in batch if counter_name(each.class_name)), key=lambda x: -x.probability)
+        """Return each detection of a counter object once."""
+        return [self._unread.popleft() for _ in range(len(self._unread))]
 
     def things(self, stamp_s: float) -> list[Sighting]:
         """Return the newest detections of counter objects."""

@@ -2,36 +2,35 @@
 
 import numpy as np
 
-from har_nodes.counter.inventory import Inventory
+from har_nodes.counter.inventory import Inventory, Item, colors_of
 from har_nodes.counter.look import Look
 from har_nodes.counter.naming import counter_name
 from har_nodes.counter.regions import Region, box_overlap, grow
-from har_nodes.counter.survey import MIN_AREA_PX, is_distinct, islands, object_sized, thing_in
+from har_nodes.counter.survey import MIN_AREA_PX, islands, object_sized, stands_free, thing_in
 
 
 def take_detections(look: Look, inventory: Inventory) -> None:
     """Name known objects from the newest detections, and list those that are part of the still scene."""
     for sighting in look.sightings.unread():
         box = Region.of_box(sighting.box, look.limbs.shape)
-        if not object_sized(box) or not look.placement.watches(box):
+        if not (
+            object_sized(box) and look.placement.watches(box) and look.scene.showed(box, sighting.stamp_s)
+        ):
             continue
+        name = counter_name(sighting.class_name)
         fits = {item: box_overlap(item.region.box, sighting.box) for item in inventory.standing}
         known = max(fits, key=fits.__getitem__, default=None)
-        if box.share(look.scene.changed) > 0.25 or look.rested_s(box) < look.stamp_s - sighting.stamp_s:
-            continue
         if known and fits[known] > 0.45:
-            known.call(counter_name(sighting.class_name), sighting.probability)
-        elif box.share(look.limbs) < 0.5 and not any(
-            item.region.share(box.mask) > 0.5 for item in inventory.lifted
-        ):
-            item = look.thing(thing_in(look.scene.now, sighting.box))
-            inventory.items = [
-                x for x in inventory.items if x.name or x.news or x.region.share(box.mask) < 0.8
-            ]
-            if not any(
-                other.name == item.name and item.region.share(other.region.mask) > 0.6 for other in fits
-            ):
-                inventory.add(item)
+            known.call(name, sighting.probability)
+            continue
+        region = thing_in(look.scene.before, sighting.box)
+        inventory.items = [x for x in inventory.items if x.name or x.news or x.region.share(box.mask) < 0.8]
+        namesakes = look.union(item for item in inventory.standing if item.by_color or item.by_shape == name)
+        if region.share(look.limbs) < 0.5 and region.share(namesakes) < 0.5:
+            hidden = region.share(look.scene.changed) > 0.25
+            item = Item(region, colors_of(look.scene.before, region)) if hidden else look.thing(region)
+            item.call(name, sighting.probability)
+            inventory.add(item)
 
 
 def take_islands(look: Look, inventory: Inventory, uncovered: np.ndarray) -> None:
@@ -41,6 +40,7 @@ def take_islands(look: Look, inventory: Inventory, uncovered: np.ndarray) -> Non
     fresh = uncovered & clear & ~grow(look.union(inventory.standing), 5)
     if np.count_nonzero(grow(fresh, -2)) < MIN_AREA_PX:
         return
+    first = uncovered.all()
     uncovered &= ~clear
     picture = look.scene.now.astype(np.uint8)
     unnamed = []
@@ -50,7 +50,7 @@ def take_islands(look: Look, inventory: Inventory, uncovered: np.ndarray) -> Non
         item = look.thing(region)
         if item.by_color and not region.touches_border and region.share(look.people) < 0.9:
             inventory.add(item)
-        elif is_distinct(picture, region) and region.share(look.people) < 0.5:
+        elif first and stands_free(picture, region) and region.share(look.people) < 0.5:
             unnamed.append(item)
     for item in unnamed:
         if item.region.share(look.union(inventory.standing)) < 0.3:

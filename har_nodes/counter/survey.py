@@ -10,6 +10,7 @@ from har_nodes.counter.regions import Region, filled, grow, regions_of, standing
 MIN_AREA_PX = 40
 MAX_AREA_SHARE = 0.2
 MAX_ISLANDS = 40
+MIN_RIM = 12
 
 
 def object_sized(region: Region) -> bool:
@@ -25,15 +26,23 @@ def islands(picture: np.ndarray, within: np.ndarray) -> Iterator[Region]:
                 yield region
 
 
-def is_distinct(picture: np.ndarray, region: Region) -> bool:
-    """Tell whether `region` is a compact thing with plain surface all around it."""
-    hull = cv2.convexHull(cv2.findNonZero(region.mask.view(np.uint8)))
-    if region.touches_border or region.area < max(2 * MIN_AREA_PX, 0.75 * cv2.contourArea(hull)):
+def has_shape(image: np.ndarray, region: Region) -> bool:
+    """Tell a thing from a reflection, a fold or a sliver: it is compact, with an edge most of the way round."""
+    if region.area < 2 * MIN_AREA_PX or region.solidity < 0.7 or region.outline.area > 0.6 * region.area:
+        return False
+    window = region.window(3)
+    rim = cv2.dilate(_steps(image[window]), np.ones((3, 3), np.uint8))[region.outline.mask[window]]
+    return bool(np.percentile(rim, 30) > MIN_RIM)
+
+
+def stands_free(image: np.ndarray, region: Region) -> bool:
+    """Tell whether `region` is a thing with plain surface all around it."""
+    if region.touches_border or not has_shape(image, region):
         return False
     window = region.window(8)
-    steps = _steps(picture[window])
+    steps = _steps(image[window])
     rim, ring = steps[region.outline.mask[window]], steps[region.grown(5).outline.mask[window]]
-    return bool(np.percentile(rim, 25) > 12 + 1.5 * np.percentile(ring, 80))
+    return bool(np.median(rim) > 1.5 * np.percentile(ring, 92))
 
 
 def thing_in(picture: np.ndarray, box: np.ndarray) -> Region:
