@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import subprocess
 import sys
@@ -44,3 +45,23 @@ def har():
         return subprocess.run(command, capture_output=True, text=True, timeout=300, check=False, **options)
 
     return run
+
+
+@pytest.fixture
+def graph(tmp_path, monkeypatch):
+    """A private ROS domain, in which a test starts real nodes and talks to them."""
+    from ros_harness import Graph
+
+    graph = Graph(tmp_path, monkeypatch)
+    yield graph
+    graph.close()
+
+
+@pytest.fixture(scope="session")
+def person_photo():
+    """A real photo that needs no data set: Ultralytics' street scene, with four people and a bus."""
+    import cv2
+
+    if not (package := importlib.util.find_spec("ultralytics")):
+        pytest.skip("needs Ultralytics' sample photo: run `make test`")
+    return cv2.resize(cv2.imread(str(Path(package.origin).parent / "assets" / "bus.jpg")), (480, 640))

@@ -11,6 +11,7 @@ from har_nodes.errors import HarError
 COMMANDS = {
     "run": "Run the nodes on a camera.",
     "replay": "Run the same pipeline on a video, a bag or a recording, without ROS.",
+    "play": "Publish a video, a bag or a recording on ROS topics.",
     "demo": "Show /activity from the real nodes, with no camera.",
     "teach": "Teach a new activity.",
     "train": "Train a model from labelled folders.",

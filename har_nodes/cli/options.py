@@ -1,8 +1,11 @@
 """Options that mean the same in every command. Left out, each is None: the library knows the default."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
+
+from har_nodes.errors import HarError
 
 PATH = click.Path(path_type=Path)
 
@@ -15,3 +18,8 @@ calibration = click.option(
 weights = click.option(
     "--weights", type=PATH, help="Folder of networks. Default: HAR_WEIGHTS, else what `har models` stored."
 )
+
+
+def require_ros() -> None:
+    if not find_spec("rclpy"):
+        raise HarError("this needs ROS 2: source its setup file, or run `make setup` and `. tools/env.sh`")

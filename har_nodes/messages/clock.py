@@ -1,5 +1,8 @@
 """Stamps that say nothing, repaired from when their messages arrived."""
 
+from dataclasses import replace
+from typing import Any
+
 SMALLEST_STEP_NS = 1_000_000
 
 
@@ -25,3 +28,11 @@ class StampClock:
             self._result_ns = stamp_ns
         self._stamp_ns, self._arrival_ns = stamp_ns or self._stamp_ns, arrival_ns
         return self._result_ns
+
+
+def restamped(record: Any, clock: StampClock, arrival_ns: int) -> Any:
+    """Return `record` with its stamp repaired, if it needs that."""
+    stamp_ns = clock.update(record.header.stamp_ns, arrival_ns)
+    if stamp_ns == record.header.stamp_ns:
+        return record
+    return replace(record, header=replace(record.header, stamp_ns=stamp_ns))

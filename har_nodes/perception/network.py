@@ -47,7 +47,15 @@ class Network:
     def __init__(self, weights: Path | None, task: Task, settings: runtimes.RuntimeSettings) -> None:
         folder = weights_folder(weights)
         self.description = describe(folder, task)
+        self._runtime = runtimes.choose_runtime(settings)
         self._run = runtimes.load(network_path(folder, task), settings)
+
+    def __str__(self) -> str:
+        return f"{self.description.source} on {self._runtime}"
+
+    def warm_up(self, size: int, aspect: float = 4 / 3) -> None:
+        """Compile for this shape now, and not while frames are waiting."""
+        self.detect(np.zeros((round(size / aspect), size, 3), np.uint8), size, 1.0)
 
     def detect(self, image_bgr: np.ndarray, size: int, min_probability: float) -> Detections:
         """Look at the image with its longer side at `size`, padded only to the next stride."""

@@ -39,6 +39,11 @@ class ObjectFinder:
         self._every_frame = every_frame
         self.reset()
 
+    def warm_up(self) -> None:
+        self.network.warm_up(self.settings.object_size_px)
+        if self.settings.hand_size_px:
+            self.network.warm_up(self.settings.hand_size_px, aspect=1)
+
     def reset(self) -> None:
         self._schedule = Schedule()
 

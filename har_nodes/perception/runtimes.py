@@ -77,7 +77,7 @@ def _load_openvino(path: Path, settings: RuntimeSettings) -> Runner:
     }
 
     # A graph compiled for one shape is faster than a dynamic one, and a camera needs two at most.
-    @lru_cache(maxsize=3)
+    @lru_cache(maxsize=2)
     def request_for(shape: tuple[int, ...]) -> Any:
         graph.reshape(list(shape))
         return _openvino().compile_model(graph, "CPU", options).create_infer_request()

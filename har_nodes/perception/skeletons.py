@@ -40,12 +40,16 @@ class SkeletonFinder:
         self._tracker = Tracker()
         self.reset()
 
+    def warm_up(self) -> None:
+        self.network.warm_up(self.settings.pose_size_px)
+
     def reset(self) -> None:
         self._tracker.forget()
         self._schedule = Schedule()
         self._shape: tuple[int, ...] = ()
         self._stamp_s = -math.inf
-        self._followed_gray = self._followed_view = np.zeros((0, 0), np.uint8)
+        self._followed_gray: np.ndarray = np.zeros((0, 0), np.uint8)
+        self._followed_view = self._followed_gray
 
     def update(self, frame: Frame, someone_is_there: bool = False) -> Skeletons:
         """With `someone_is_there`, as in a labelled photo, the best guess counts however doubtful it is."""

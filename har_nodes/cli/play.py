@@ -1,0 +1,43 @@
+"""`har play`: a source onto ROS topics, for nodes that run elsewhere."""
+
+import itertools
+
+import click
+
+from har_nodes.cli import options
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("source")
+@click.option("--image-topic", default="", help="The camera to take from a bag that has several.")
+@click.option("--speed", type=click.FloatRange(0.01, 100), default=1.0, help="1 is real time.")
+@click.option("--loop", is_flag=True, help="Begin again at the end.")
+@click.option("--subscribers", default=1, show_default=True, help="Processes to wait for before playing.")
+@click.argument("ros_arguments", metavar="[--ros-args ...]", nargs=-1, type=click.UNPROCESSED)
+def command(
+    source: str, image_topic: str, speed: float, loop: bool, subscribers: int, ros_arguments: tuple[str, ...]
+) -> None:
+    """Publish a video, a ROS 1 or 2 bag, or a recording, with /clock. Images go to playback/image_raw.
+
+    Example: har play kitchen.bag --loop
+    """
+    options.require_ros()
+    from har_nodes.errors import HarError
+    from har_nodes.recordings.sources import read_source
+    from har_nodes.records import Frame, RobotPose
+    from har_nodes.ros.listen import command_node
+    from har_nodes.ros.player import Player
+    from har_nodes.ros.session import ros_session, stop_on_signals
+
+    stop = stop_on_signals()
+    records = read_source(source, image_topic)
+    first = next((record for record in records if not isinstance(record, RobotPose)), None)
+    if first is None:
+        raise HarError(f"{source} holds nothing to play")
+    with ros_session(ros_arguments), command_node("player") as (node, _):
+        player = Player(node, with_clock=True)
+        player.wait_for(type(first), subscribers if isinstance(first, Frame) else 1, stop)
+        player.play(itertools.chain([first], records), stop, speed)
+        while loop and not stop.is_set():
+            player.play(read_source(source, image_topic), stop, speed)
+        stop.wait(1.0)  # Reliable messages may still be on their way.

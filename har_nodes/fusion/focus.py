@@ -1,0 +1,36 @@
+"""Who `/activity` is about: the nearest-looking person, who keeps that place until clearly displaced."""
+
+import math
+from collections.abc import Sequence
+
+from har_nodes.records import Activity
+
+_CLEARLY_NEARER = 1.25
+_DISPLACE_S = 0.7
+
+
+class Focus:
+    def __init__(self) -> None:
+        self._person_id = 0
+        self._challenged_s: float | None = None
+
+    def update(self, people: Sequence[Activity], stamp_s: float) -> Activity:
+        """Return one of `people`, who are at least one."""
+        by_range = all(person.position.z > 0 for person in people)
+        nearness = {person: 1 / person.position.z if by_range else _size_px(person) for person in people}
+        nearest = max(people, key=nearness.__getitem__)
+        current = next((person for person in people if person.person_id == self._person_id), nearest)
+        if nearness[nearest] <= _CLEARLY_NEARER * nearness[current]:
+            self._challenged_s = None
+        elif self._challenged_s is None:
+            self._challenged_s = stamp_s
+        elif stamp_s - self._challenged_s >= _DISPLACE_S:
+            current, self._challenged_s = nearest, None
+        self._person_id = current.person_id
+        return current
+
+
+def _size_px(person: Activity) -> float:
+    left, top, right, bottom = person.box_px.tolist()
+    size_px = math.hypot(right - left, bottom - top)
+    return size_px if math.isfinite(size_px) else 0.0

@@ -1,0 +1,128 @@
+"""The fusion node's logic: `/har/…` records in, `/activity…` records out."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from har_nodes.classifier.model import Model
+from har_nodes.fusion.decisions import DecisionSettings
+from har_nodes.fusion.episodes import ActivityEpisodes, RecipeEpisodes
+from har_nodes.fusion.focus import Focus
+from har_nodes.fusion.recognizer import Recognizer
+from har_nodes.recipes.book import RecipeBook
+from har_nodes.recipes.scorer import RecipeScorer, RecipeSettings
+from har_nodes.records import (
+    Activity,
+    Answer,
+    Counter,
+    Header,
+    Label,
+    Objects,
+    Observation,
+    People,
+    RecipeScores,
+    Skeletons,
+    State,
+)
+
+_NO_RECIPE = RecipeScores(Header())
+
+
+class FusionSettings(DecisionSettings, RecipeSettings):
+    input_timeout_s: float = Field(
+        1.5, ge=0.2, le=60, description="Time without skeletons after which the state is NO_INPUT."
+    )
+
+
+class Fusion:
+    """The same records in the same order always give the same answers."""
+
+    def __init__(self, model: Model, book: RecipeBook, settings: FusionSettings | None = None) -> None:
+        self._settings = settings or FusionSettings()
+        self.use_model(model)
+        self.use_book(book)
+        self._activities, self._recipes, self._focus = ActivityEpisodes(), RecipeEpisodes(), Focus()
+        self._last_skeletons: Header | None = None
+        self._last_counter: Header | None = None
+        self._objects: Objects | None = None
+        self._scores = _NO_RECIPE
+        self._label = ""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the model has to do without, on this input."""
+        return self._recognizer.notes
+
+    def use_model(self, model: Model) -> None:
+        self._recognizer = Recognizer(model, self._settings)
+
+    def use_book(self, book: RecipeBook) -> None:
+        self._scorer = RecipeScorer(book, self._settings)
+
+    def use_settings(self, settings: FusionSettings) -> None:
+        self._settings = self._recognizer.settings = self._scorer.settings = settings
+
+    def update(self, observation: Observation) -> list[Answer]:
+        if isinstance(observation, Skeletons):
+            return self._on_skeletons(observation)
+        if isinstance(observation, Counter):
+            return self._on_counter(observation)
+        self._objects = observation
+        return []
+
+    def lose_skeletons(self, header: Header) -> list[Answer]:
+        """Say NO_INPUT at `header`, and end what people were doing."""
+        return [*self._forget_people(), *self._announce(self._with_recipe(Activity(header, State.NO_INPUT)))]
+
+    def lose_counter(self) -> list[Answer]:
+        """End the recipe. The scorer keeps its history, in case the counter comes back."""
+        self._scores = _NO_RECIPE
+        return [*self._recipes.end(self._last_counter)] if self._last_counter else []
+
+    def finish(self) -> list[Answer]:
+        """End everything that has started."""
+        return self._forget_people() + self.lose_counter()
+
+    def _on_skeletons(self, skeletons: Skeletons) -> list[Answer]:
+        header, last = skeletons.header, self._last_skeletons
+        answers: list[Answer] = []
+        if last and not 0 <= header.stamp_s - last.stamp_s <= self._settings.input_timeout_s:
+            answers += self._forget_people()
+        people = tuple(map(self._with_recipe, self._recognizer.update(skeletons, self._objects)))
+        self._last_skeletons = header
+        if people:
+            answers += self._announce(self._focus.update(people, header.stamp_s))
+        else:
+            answers += self._announce(self._with_recipe(Activity(header, State.NO_PERSON)))
+        return [*answers, People(header, people), *self._activities.update(header, people)]
+
+    def _on_counter(self, counter: Counter) -> list[Answer]:
+        answers: list[Answer] = []
+        if self._last_counter and counter.header.stamp_ns < self._last_counter.stamp_ns:
+            answers += self.lose_counter()
+            self._scorer.reset()
+        self._last_counter = counter.header
+        self._scores = self._scorer.update(counter)
+        return [*answers, self._scores, *self._recipes.update(self._scores)]
+
+    def _forget_people(self) -> list[Answer]:
+        last, self._last_skeletons = self._last_skeletons, None
+        if last is None:
+            return []
+        self._recognizer.reset()
+        self._focus = Focus()
+        if self._objects and self._objects.header.stamp_ns <= last.stamp_ns:
+            self._objects = None
+        return [*self._activities.end(last)]
+
+    def _with_recipe(self, activity: Activity) -> Activity:
+        if not self._scores.recipe:
+            return activity
+        return replace(activity, recipe=self._scores.recipe, recipe_confidence=self._scores.confidence)
+
+    def _announce(self, activity: Activity) -> list[Answer]:
+        label = activity.label or activity.state.name.lower()
+        if label == self._label:
+            return [activity]
+        self._label = label
+        return [activity, Label(activity.header, label)]

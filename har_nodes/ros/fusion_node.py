@@ -1,0 +1,143 @@
+"""/har/skeletons, /har/objects and /har/counter in; /activity and its sub-topics out."""
+
+import math
+import time
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from har_nodes import storage
+from har_nodes.classifier.model import Model
+from har_nodes.errors import HarError
+from har_nodes.fusion.fusion import Fusion, FusionSettings
+from har_nodes.recipes.book import RecipeBook
+from har_nodes.records import (
+    TOPICS,
+    Activity,
+    Answer,
+    Counter,
+    Event,
+    Frame,
+    Header,
+    Label,
+    Objects,
+    Observation,
+    People,
+    RecipeScores,
+    Skeletons,
+)
+from har_nodes.ros.displays import Displays
+from har_nodes.ros.node import HarNode, optional_path
+from har_nodes.ros.parameters import CameraSettings, RecipeFileSettings
+from har_nodes.ros.watched_files import WatchedFiles
+
+_NO_INPUT_PERIOD_S = 1.0
+_SLOW_INPUT_TIMEOUT_S = 5.0
+_LOSSES = {
+    Skeletons: "the state is NO_INPUT; is the skeleton node running, with images?",
+    Objects: "activities rest on pose alone; is the object node running?",
+    Counter: "no recipe is scored; is the motion node running?",
+}
+
+
+class FusionNodeSettings(FusionSettings, RecipeFileSettings, CameraSettings):
+    model: str = Field("", description="Model file. Empty: the taught model, or the starter.")
+
+
+class FusionNode(HarNode[FusionNodeSettings]):
+    NAME, SETTINGS = "fusion_node", FusionNodeSettings
+    TAKES, GIVES = (Skeletons, Objects, Counter, Frame), (Activity, People, Event, RecipeScores, Label)
+
+    def start(self) -> None:
+        settings = self.settings
+        self._model_file, self._book_file = (
+            _watch_model(settings),
+            WatchedFiles(optional_path(settings.recipes)),
+        )
+        self._fusion = Fusion(self._read_model(settings), _read_book(settings), settings)
+        self._displays = Displays(self)
+        self._heard_s = dict.fromkeys(_LOSSES, time.monotonic())
+        self._said_no_input_s = -math.inf
+
+    def apply(self, settings: FusionNodeSettings) -> None:
+        book_file = WatchedFiles(optional_path(settings.recipes))
+        book = _read_book(settings) if settings.recipes != self.settings.recipes else None
+        if settings.model != self.settings.model:
+            model_file = _watch_model(settings)
+            self._fusion.use_model(self._read_model(settings))
+            self._model_file = model_file
+        if book:
+            self._book_file = book_file
+            self._fusion.use_book(book)
+        self._fusion.use_settings(settings)
+
+    def update(self, record: Observation | Frame) -> Sequence[Answer]:
+        self._displays.update(record)
+        if isinstance(record, Frame):
+            return ()
+        try:
+            answers = self._fusion.update(record)
+        except HarError as error:
+            self.health.refuse(self.resolve_topic_name(TOPICS[type(record)]), error)
+            return ()
+        self._heard_s[type(record)] = time.monotonic()
+        return self._shown(answers)
+
+    def wants(self, kind: type) -> bool:
+        return kind is Frame and self._displays.wants_frames
+
+    def tick(self) -> None:
+        settings = self.settings
+        self._model_file.reload(lambda: self._switch(model=self._read_model(settings)), self.health)
+        self._book_file.reload(lambda: self._switch(book=_read_book(settings)), self.health)
+        self.health.report("model", "\n".join(self._fusion.notes))
+        self.emit(self._check_inputs)
+
+    def finish(self) -> Sequence[Answer]:
+        return self._fusion.lose_counter() + self._fusion.lose_skeletons(self._now())
+
+    def _switch(self, model: Model | None = None, book: RecipeBook | None = None) -> None:
+        with self.lock:
+            if model:
+                self._fusion.use_model(model)
+            if book:
+                self._fusion.use_book(book)
+
+    def _read_model(self, settings: FusionNodeSettings) -> Model:
+        model = Model.load(optional_path(settings.model))
+        self.health.facts["labels"] = ", ".join(model.labels)
+        self.get_logger().info(f"Activities: {', '.join(model.labels)}")
+        return model
+
+    def _check_inputs(self) -> Sequence[Answer]:
+        now_s, timeout_s = time.monotonic(), self.settings.input_timeout_s
+        lost = set()
+        for kind, consequence in _LOSSES.items():
+            patience_s = timeout_s if kind is Skeletons else max(timeout_s, _SLOW_INPUT_TIMEOUT_S)
+            if now_s - self._heard_s[kind] > patience_s:
+                lost.add(kind)
+            problem = f"nothing on {self.resolve_topic_name(TOPICS[kind])}: {consequence}"
+            self.health.report(
+                TOPICS[kind], problem if kind in lost and self.settings.enabled else "", kind is Skeletons
+            )
+        answers = self._fusion.lose_counter() if Counter in lost else []
+        if Skeletons in lost and now_s - self._said_no_input_s >= _NO_INPUT_PERIOD_S - 0.1:
+            self._said_no_input_s = now_s
+            answers += self._fusion.lose_skeletons(self._now())
+        return self._shown(answers)
+
+    def _shown(self, answers: Sequence[Answer]) -> Sequence[Answer]:
+        for answer in answers:
+            self._displays.update(answer)
+        return answers
+
+    def _now(self) -> Header:
+        return Header(self.get_clock().now().nanoseconds)
+
+
+def _watch_model(settings: FusionNodeSettings) -> WatchedFiles:
+    return WatchedFiles(optional_path(settings.model) or storage.home() / "model.npz")
+
+
+def _read_book(settings: FusionNodeSettings) -> RecipeBook:
+    return RecipeBook.load(optional_path(settings.recipes))

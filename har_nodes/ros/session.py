@@ -1,0 +1,41 @@
+"""Starts and ends ROS for one command."""
+
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import rclpy
+from rclpy.signals import SignalHandlerOptions
+
+from har_nodes.errors import HarError
+
+
+@contextmanager
+def ros_session(ros_arguments: Sequence[str] = ()) -> Iterator[None]:
+    """Leaves signals to Python, so that the context is still alive for a last message after Ctrl-C."""
+    if rclpy.ok():
+        yield
+        return
+    try:
+        rclpy.init(args=["har", *ros_arguments], signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise HarError(f"wrong ROS arguments: {' '.join(str(error).split(', at ')[0].split())}") from error
+    try:
+        yield
+    finally:
+        rclpy.try_shutdown()
+
+
+def stop_on_signals() -> threading.Event:
+    """Return an event that Ctrl-C or SIGTERM sets. Under launch, Ctrl-C arrives twice."""
+    stop = threading.Event()
+
+    def on_signal(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_IGN)
+        # Setting it here could deadlock, if the signal came while this thread held the event's lock.
+        threading.Thread(target=stop.set).start()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, on_signal)
+    return stop

@@ -1,0 +1,194 @@
+"""Real nodes as processes, and a real rclpy node that talks to them, all in a private ROS domain."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+rclpy = pytest.importorskip("rclpy", reason="needs ROS 2: run `make setup`, then `. tools/env.sh`")
+pytest.importorskip("har_nodes.msg", reason="needs the built messages: run `make setup`")
+
+from diagnostic_msgs.msg import DiagnosticArray  # noqa: E402
+from rcl_interfaces.srv import SetParameters  # noqa: E402
+from rclpy.executors import SingleThreadedExecutor  # noqa: E402
+from rclpy.node import Node  # noqa: E402
+from rclpy.parameter import Parameter  # noqa: E402
+from rclpy.qos import QoSProfile, ReliabilityPolicy  # noqa: E402
+from sensor_msgs.msg import Image  # noqa: E402
+
+from har_nodes.messages.convert import MessageBuilder, to_record  # noqa: E402
+from har_nodes.records import TOPICS, Header  # noqa: E402
+from har_nodes.ros.demo import private_network  # noqa: E402
+from har_nodes.ros.displays import image_message  # noqa: E402
+from har_nodes.ros.topics import find_class, message_class, qos_of  # noqa: E402
+
+PATIENCE_S = 40
+HAR = (sys.executable, "-m", "har_nodes")
+_domains = itertools.count(os.getpid())
+
+
+def until(condition, what="", patience_s=PATIENCE_S):
+    """Wait for `condition()` to be true, and return its value."""
+    deadline_s = time.monotonic() + patience_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline_s, f"waited in vain for {what or condition}"
+        time.sleep(0.02)
+    return value
+
+
+class Program:
+    """A process in a group of its own, with its output in a file."""
+
+    def __init__(self, command, log_path):
+        self._log_path = log_path
+        with log_path.open("w") as log:
+            self.process = subprocess.Popen(
+                list(map(str, command)),
+                stdout=log,
+                stderr=log,
+                stdin=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+
+    @property
+    def output(self):
+        return self._log_path.read_text()
+
+    def says(self, text):
+        until(lambda: text in self.output or self.process.poll() is not None, f"{text!r} in {self._log_path}")
+        assert text in self.output
+
+    def wait(self):
+        return self.process.wait(2 * PATIENCE_S)
+
+    def interrupt(self):
+        """Ctrl-C, as a terminal sends it. Returns the exit status."""
+        os.killpg(self.process.pid, signal.SIGINT)
+        return self.wait()
+
+    def kill(self):
+        if self.process.poll() is None:
+            self.process.send_signal(signal.SIGINT)
+            try:
+                self.process.wait(5)
+            except subprocess.TimeoutExpired:
+                os.killpg(self.process.pid, signal.SIGKILL)
+
+
+class Graph:
+    """Use it through the `graph` fixture. It spins in the background."""
+
+    def __init__(self, folder, monkeypatch):
+        environment = private_network(20 + next(_domains) % 80)
+        for name in os.environ.keys() - environment.keys():
+            monkeypatch.delenv(name)
+        for name, value in {**environment, "ROS_LOG_DIR": str(folder), "PYTHONUNBUFFERED": "1"}.items():
+            monkeypatch.setenv(name, value)
+        self._folder, self._programs, self._publishers = folder, [], {}
+        self._context = rclpy.Context()
+        self._context.init([])
+        self.node = Node("tester", context=self._context)
+        self.builder = MessageBuilder(find_class)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._stop = threading.Event()
+        self._threads = []
+        self.in_background(lambda: self._executor.spin_once(0.05))
+
+    def in_background(self, step, period_s=0.0):
+        """Call `step` again and again. Returns an event that ends that."""
+        ended = threading.Event()
+
+        def loop():
+            while not self._stop.is_set() and not ended.wait(period_s):
+                step()
+
+        self._threads.append(threading.Thread(target=loop))
+        self._threads[-1].start()
+        return ended
+
+    def start(self, *command):
+        self._programs.append(Program(command, self._folder / f"program_{len(self._programs)}.txt"))
+        return self._programs[-1]
+
+    def run_nodes(self, nodes="skeleton,object,motion,fusion", *ros_arguments, **parameters):
+        settings = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
+        return self.start(*HAR, "run", "--nodes", nodes, "--ros-args", *ros_arguments, *settings)
+
+    def collect(self, record_type, namespace=""):
+        """Return a list that fills with the records on this type's topic."""
+        records, qos = [], qos_of(record_type)
+        qos.depth = 1000
+        self.node.create_subscription(
+            message_class(record_type),
+            f"{namespace}/{TOPICS[record_type]}",
+            lambda message: records.append(to_record(record_type, message)),
+            qos,
+        )
+        return records
+
+    def collect_messages(self, kind, topic):
+        messages = []
+        self.node.create_subscription(kind, topic, messages.append, 100)
+        return messages
+
+    def diagnostics(self):
+        """Return a dictionary that keeps each node's latest DiagnosticStatus, by node name."""
+        latest = {}
+        self.node.create_subscription(
+            DiagnosticArray, "diagnostics", lambda array: latest.update({s.name: s for s in array.status}), 10
+        )
+        return latest
+
+    def publisher(self, kind, topic, reliable=True, subscribers=0):
+        """Return the one publisher of `topic`, once it has this many subscribers."""
+        if topic not in self._publishers:
+            reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+            qos = QoSProfile(depth=10 if kind is Image else 1000, reliability=reliability)
+            self._publishers[topic] = self.node.create_publisher(kind, topic, qos)
+        publisher = self._publishers[topic]
+        if publisher.get_subscription_count() < subscribers:
+            until(lambda: publisher.get_subscription_count() >= subscribers, f"a subscriber to {topic}")
+            time.sleep(0.3)  # The other side may not have matched yet.
+        return publisher
+
+    def publish(self, record, namespace=""):
+        kind = type(record)
+        publisher = self.publisher(message_class(kind), f"{namespace}/{TOPICS[kind]}", subscribers=1)
+        publisher.publish(self.builder.build(record))
+
+    def camera(self, topic, images, rate_hz=10, reliable=True, stamp_ns=time.time_ns):
+        """Publish `images` round and round. Returns an event that ends that, and the stamps that were sent."""
+        publisher, stamps, endless = self.publisher(Image, topic, reliable), [], itertools.cycle(images)
+
+        def step():
+            stamps.append(stamp_ns())
+            publisher.publish(image_message(self.builder.header(Header(stamps[-1], "camera")), next(endless)))
+
+        return self.in_background(step, 1 / rate_hz), stamps
+
+    def set_parameter(self, node_name, name, value):
+        client = self.node.create_client(SetParameters, f"{node_name}/set_parameters")
+        assert client.wait_for_service(PATIENCE_S)
+        time.sleep(0.3)
+        answer = client.call_async(
+            SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        )
+        until(answer.done, f"{node_name} to answer")
+        return answer.result().results[0]
+
+    def close(self):
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+        for program in self._programs:
+            program.kill()
+            print(program.output)
+        self._executor.shutdown()
+        self.node.destroy_node()
+        self._context.try_shutdown()
