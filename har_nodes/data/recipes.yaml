@@ -13,8 +13,6 @@ recipes:
   juice:
     ingredients: [juice]
     tools: [glass]
-    substitutes:
-      glass: [cup]
     optional: [plate]
     duration: 45 s
 
@@ -28,4 +26,4 @@ recipes:
     tools: [cup, spoon]
     substitutes:
       cup: [glass]
-    duration: 60 s
+    duration: 45 s

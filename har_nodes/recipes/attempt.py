@@ -1,90 +1,83 @@
-"""One go at one recipe: what was handled for it, and how long that keeps it alive."""
+"""One go at one recipe, and what a cook is likely to do next in it."""
 
-import math
-from collections.abc import Collection, Mapping, Set
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
 
 from har_nodes.recipes.recipe import Recipe
 
-LINGER = 0.7  # Of the usual duration.
-OUTSIDERS_TO_END = 2
+# The odds of each next step, on the scale where a recipe's ingredients and tools add up to 1.
+OPTIONAL_ODDS = 0.1
+REPEAT_ODDS = 0.04
+FINISH_ODDS = 0.5
+ABANDON_ODDS = 0.02
+
+# Times, as fractions of the recipe's usual duration.
+GAP_SCALE = 0.8
+LINGER = 0.85
+
+LINGER_PER_OUTSIDER = 0.75
+TOGETHER_S = 1.0
+TOGETHER_ODDS = 5.0
 
 
+@dataclass(slots=True)
 class Attempt:
-    """`handled` maps each item to when it was first handled. `told_s` is when that told the recipe apart."""
+    """`named`: the handled items tell the recipe apart. `outsiders`: later actions on other objects."""
 
-    def __init__(self, recipe: Recipe, users: Mapping[str, Set[str]], pause_s: float) -> None:
-        self.recipe = recipe
-        self.handled: dict[str, float] = {}
-        self.put_away: set[str] = set()
-        self.told_s = math.inf
-        self.advanced_s = self.touched_s = -math.inf
-        self._users = users
-        self._pause_s = max(pause_s, recipe.duration_s)
-        self._ingredient_names: set[str] = set()
-        self._outsiders = 0
-
-    @property
-    def told(self) -> bool:
-        return self.told_s < math.inf
+    recipe: Recipe
+    odds: Mapping[str, float]
+    pause_s: float
+    start_s: float = 0.0
+    last_s: float = 0.0
+    handled: frozenset[str] = frozenset()
+    named: bool = False
+    outsiders: int = 0
 
     @property
     def finished(self) -> bool:
-        return all(item in self.handled or item in self.put_away for item in self.recipe.ingredients)
+        return self.handled.issuperset(self.recipe.ingredients)
 
-    @property
-    def confirmed(self) -> bool:
-        """Whether it rests on more than one object, which could have been moved for any reason."""
-        return len(self.handled) > 1
+    def after(self, name: str, now_s: float, users: Mapping[str, Set[str]]) -> "Attempt":
+        """Return the attempt with one more object handled."""
+        handled = self.handled | {self.recipe.item_of[name]}
+        start_s = self.start_s if self.handled else now_s
+        attempt = Attempt(self.recipe, self.odds, self.pause_s, start_s, now_s, handled)
+        sharing = [users[item] for item in self.recipe.ingredients if item in handled]
+        alone = bool(sharing) and len(set(sharing[0]).intersection(*sharing[1:])) == 1
+        attempt.named = alone or attempt.finished
+        return attempt
 
-    def handle(self, now_s: float, names: Collection[str]) -> None:
-        """Take in the objects that one message adds or moves, whether or not they are this recipe's."""
-        recipe = self.recipe
-        own = [name for name in names if name in recipe.item_of]
-        if not own:
-            self._outsiders += 1
-            return
-        if not self.told:
-            self.forget({item for item, at_s in self.handled.items() if at_s <= now_s - self._pause_s})
-        for name in own:
-            item = recipe.item_of[name]
-            if item not in self.handled or not self.told:
-                self.handled[item] = self.advanced_s = now_s
-            if item in recipe.ingredients:
-                self._ingredient_names.add(name)
-                self.advanced_s = now_s if len(self._users[name]) == 1 else self.advanced_s
-        self.touched_s, self._outsiders = now_s, 0
-        if not self.told and self._tells_recipe_apart():
-            self.told_s = now_s
+    def step_share(self, name: str) -> float:
+        """The probability that the next step, if there is one, is on this object."""
+        return (
+            REPEAT_ODDS if self.recipe.item_of[name] in self.handled else self.odds[name]
+        ) / self._step_odds()
 
-    def remove(self, names: Collection[str]) -> None:
-        """An object that leaves the counter during the attempt was used, so nobody need fetch it."""
-        self.put_away.update(self.recipe.item_of[name] for name in names if name in self.recipe.item_of)
+    def end_share(self, present: Set[str]) -> float:
+        """The probability that there is no next step."""
+        odds = FINISH_ODDS if self.finished or self._waiting(present) else ABANDON_ODDS
+        return odds / (odds + self._step_odds())
 
-    def forget(self, items: Set[str]) -> None:
-        self.handled = {item: at_s for item, at_s in self.handled.items() if item not in items}
-        self._ingredient_names = {n for n in self._ingredient_names if self.recipe.item_of[n] not in items}
-        self.put_away -= items
+    def gap_survival(self, now_s: float) -> float:
+        """The probability that a next step takes this long to come. The heavy tail allows for pauses."""
+        gap_s = now_s - self.last_s
+        return (1 + gap_s / (GAP_SCALE * self.recipe.duration_s)) ** -3 if gap_s < self.pause_s else 0.0
 
-    def alive(self, now_s: float) -> bool:
-        """Whether another action would continue this attempt."""
-        if self.told and self.finished:
-            return self._fresh(now_s)
-        return bool(self.handled) and now_s < self.touched_s + self._pause_s
+    def gap_density(self, now_s: float) -> float:
+        """Per second: the derivative of `gap_survival`, raised for objects that move together."""
+        gap_s = now_s - self.last_s
+        together = TOGETHER_ODDS if gap_s < TOGETHER_S else 1.0
+        return together * 3 * self.gap_survival(now_s) / (GAP_SCALE * self.recipe.duration_s + gap_s)
 
-    def reportable(self, now_s: float, waiting: bool) -> bool:
-        """One stray move is soon dropped; a cook who is halfway, or `waiting` for an item, may pause."""
-        return self.alive(now_s) and (self.confirmed or waiting or self._fresh(now_s))
+    def lingering(self, now_s: float, present: Set[str]) -> float:
+        """The probability that the dish is still the current one, although its last step is over."""
+        linger_s = self.pause_s if self._waiting(present) else LINGER * self.recipe.duration_s
+        linger_s *= LINGER_PER_OUTSIDER ** min(self.outsiders, 10)
+        return 1 / (1 + ((now_s - self.last_s) / linger_s) ** 10)
 
-    def _fresh(self, now_s: float) -> bool:
-        return self._outsiders < OUTSIDERS_TO_END and now_s < self.touched_s + LINGER * self.recipe.duration_s
+    def _waiting(self, present: Set[str]) -> bool:
+        return not self.handled.issuperset(self.recipe.lacking(self.recipe.ingredients, present))
 
-    def _tells_recipe_apart(self) -> bool:
-        """All ingredients were handled, or some that no other recipe has together."""
-        if not self._ingredient_names:
-            return False
-        first, *others = sorted((self._users[name] for name in self._ingredient_names), key=len)
-        alone = len(first) == 1 or (bool(others) and len(set(first).intersection(*others)) == 1)
-        return alone or all(item in self.handled for item in self.recipe.ingredients)
-
-    def finished_before(self, at_s: float) -> bool:
-        return all(self.handled.get(i, math.inf) < at_s or i in self.put_away for i in self.recipe.ingredients)
+    def _step_odds(self) -> float:
+        items = self.recipe.needed + self.recipe.optional
+        return sum(REPEAT_ODDS if item in self.handled else self.odds[item] for item in items)

@@ -28,6 +28,10 @@ class RecipeBook:
         write_book(path, self.recipes, self.weights)
 
     @cached_property
+    def by_name(self) -> dict[str, Recipe]:
+        return {recipe.name: recipe for recipe in self.recipes}
+
+    @cached_property
     def users(self) -> dict[str, set[str]]:
         """Map each object name to the names of the recipes that mention it."""
         users: dict[str, set[str]] = {}
@@ -36,14 +40,17 @@ class RecipeBook:
                 users.setdefault(name, set()).add(recipe.name)
         return users
 
+    def recipes_with(self, names: Iterable[str]) -> set[str]:
+        """Return the names of the recipes that mention any of these objects."""
+        return {recipe for name in names for recipe in self.users.get(name, ())}
+
     def recipe(self, name: str) -> Recipe:
         """Return the recipe of this name, however it is typed."""
-        by_name = {recipe.name: recipe for recipe in self.recipes}
         wanted = canonical_name(name)
-        if wanted not in by_name:
-            nearest = difflib.get_close_matches(wanted, by_name, n=5, cutoff=0)
+        if wanted not in self.by_name:
+            nearest = difflib.get_close_matches(wanted, self.by_name, n=5, cutoff=0)
             raise HarError(f"there is no recipe {name!r}; the nearest are {', '.join(nearest)}")
-        return by_name[wanted]
+        return self.by_name[wanted]
 
     def unknown_names(self, producible: Iterable[str]) -> list[str]:
         """Return one message, with its fix, for each name that is not among the `producible` ones."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from typing import NamedTuple
 
 from har_nodes.recipes.recipe import Recipe, Weights
@@ -36,6 +36,12 @@ def list_values(recipe: Recipe, weights: Weights, actions: Mapping[str, Action])
     return Values(values[Action.MOVE], values[Action.ADD], values[Action.UNCHANGED])
 
 
+def progress(recipe: Recipe, weights: Weights, names: Iterable[str]) -> float:
+    """Eq. (1) for these objects alone, as a share of a + b."""
+    moved = list_values(recipe, weights, dict.fromkeys(names, Action.MOVE)).moved
+    return moved / (weights.ingredients + weights.tools)
+
+
 def time_factors(weights: Weights, countdown: float) -> Values:
     """Eq. (5) to (7). `countdown` is ElapsedTime / AverageTime, which falls from 1 to 0."""
     gamma = weights.unchanged * countdown
@@ -67,13 +73,16 @@ class Window:
         self._weights = weights
         self._factors = time_factors(weights, 0), time_factors(weights, 1)
         self._resting: Mapping[str, Action] = {}
+        self._actions: dict[str, tuple[float, Action]] = {}
         self.restart(0.0, counting=False)
 
-    def restart(self, now_s: float, counting: bool, spent: Set[str] | None = None) -> None:
-        """Empty the window, and start or stop the countdown. Actions on `spent` objects (None: all) go."""
-        self._actions: dict[str, tuple[float, Action]] = (
-            {} if spent is None else {name: at for name, at in self._actions.items() if name not in spent}
-        )
+    def restart(self, now_s: float, counting: bool, spent: Set[str] = frozenset()) -> None:
+        """Empty the window. Either count down, keeping the actions that are not `spent`, or go idle."""
+        self._actions = {
+            name: (until_s, action)
+            for name, (until_s, action) in self._actions.items()
+            if counting and name not in spent and until_s > now_s
+        }
         self._countdown_from_s = now_s if counting else math.inf
         self._pieces: deque[_Piece] = deque()
         self._change(now_s)

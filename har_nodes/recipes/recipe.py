@@ -1,6 +1,6 @@
 """What a recipe is, and the constants that weigh its parts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -44,3 +44,7 @@ class Recipe:
     def names(self) -> tuple[str, ...]:
         """Every object that the recipe mentions."""
         return tuple(self.item_of)
+
+    def lacking(self, items: tuple[str, ...], at_hand: Set[str]) -> tuple[str, ...]:
+        """Return those `items` for which neither the item nor a substitute is `at_hand`."""
+        return tuple(i for i in items if i not in at_hand and at_hand.isdisjoint(self.substitutes.get(i, ())))

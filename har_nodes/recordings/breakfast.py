@@ -102,7 +102,11 @@ def _steps(content: bytes) -> tuple[Step, ...]:
     if not labels:
         raise ValueError("a file holds no MotionLabel")
     return tuple(
-        Step(label["name"], (int(label["startPoint"]) - 1) / FRAMES_PER_S, int(label["endPoint"]) / FRAMES_PER_S)
+        Step(
+            label["name"],
+            (int(label["startPoint"]) - 1) / FRAMES_PER_S,
+            int(label["endPoint"]) / FRAMES_PER_S,
+        )
         for label in labels
     )
 
@@ -112,7 +116,9 @@ def back_to_back(performances: Iterable[Performance]) -> list[Performance]:
     shifted: list[Performance] = []
     for performance in performances:
         by_s = shifted[-1].end_s - performance.start_s if shifted else 0.0
-        steps = tuple(Step(label, start_s + by_s, end_s + by_s) for label, start_s, end_s in performance.steps)
+        steps = tuple(
+            Step(label, start_s + by_s, end_s + by_s) for label, start_s, end_s in performance.steps
+        )
         shifted.append(Performance(performance.person, performance.dish, steps))
     return shifted
 
