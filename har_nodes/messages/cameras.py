@@ -10,6 +10,7 @@ from har_nodes.names import canonical_name
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
+IMAGE_TYPES = (IMAGE, COMPRESSED_IMAGE)
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 TRANSPORTS = ("raw", "compressed")
 
@@ -17,10 +18,12 @@ _TRANSPORT = re.compile(r"/compressed(Depth)?$")
 _ALIGNED = re.compile(r"aligned_depth_to_color|depth_registered|depth_to_(rgb|color)")
 # RealSense publishes the depth sensor's own view under this name, whatever its settings.
 _UNALIGNED = re.compile(r"(^|/)depth/image_rect_raw")
+# image_transport advertises each of its plugins for every image, also those that never send it.
+_NOT_COLOR = ("/compressedDepth", "/zstd", "debug_image")
 # Copies of one stream that drivers and image_proc publish side by side, the best first.
 _VERSIONS = ("image_raw", "image_color", "image_rect_color", "image", "image_rect", "image_mono")
 _ROLES = {
-    "other": {"ir", "infra", "infrared", "disparity", "confidence", "debug", "mask", "thermal"},
+    "other": {"ir", "infra", "infrared", "disparity", "confidence", "thermal"},
     "depth": {"depth", "stereo"},
     "color": {"color", "colour", "rgb", "left", "right"},
 }
@@ -87,7 +90,7 @@ def with_transport(camera: Camera, transport: str) -> Camera:
 
 def color_candidates(topics: Iterable[tuple[str, str]], encodings: Mapping[str, str] = {}) -> list[str]:
     """Return one topic for each color camera. Gray ones count only where `encodings` shows no other."""
-    images = [name for name, kind in topics if kind in (IMAGE, COMPRESSED_IMAGE)]
+    images = [name for name, kind in topics if kind in IMAGE_TYPES and not name.endswith(_NOT_COLOR)]
     usable = [name for name in images if _role(name, encodings.get(name, ""))[0] == "color"]
     colored = [name for name in usable if not encodings.get(name, "").startswith(("mono", "8uc1"))]
     cameras: dict[str, str] = {}
@@ -108,7 +111,7 @@ def find_camera(
     A named topic that is there only compressed gives that copy; one that is not there is returned as it is.
     """
     types = dict(topics)
-    images = [name for name, kind in types.items() if kind in (IMAGE, COMPRESSED_IMAGE)]
+    images = [name for name, kind in types.items() if kind in IMAGE_TYPES and not name.endswith("/zstd")]
     if not image_topic:
         candidates = color_candidates(types.items(), encodings)
         if not candidates:
@@ -121,7 +124,7 @@ def find_camera(
     else:
         device = _role(image_topic)[1]
         depths = [name for name in images if _role(name, encodings.get(name, "")) == ("depth", device)]
-    colors = [name for name in images if image_topic in (name, _base(name))]
+    colors = [name for name in images if name in (image_topic, f"{image_topic}/compressed")]
     camera = named_camera(
         min(colors, key=_preference, default=image_topic), min(depths, key=_preference, default=depth_topic)
     )
@@ -146,5 +149,5 @@ def _role(topic: str, encoding: str = "") -> tuple[str, str]:
             continue  # A "depth_camera" or a "stereo_cam" is a device, which sends color too.
         if told := next((name for name, telling in _ROLES.items() if words & telling), ""):
             role, device = told, parts[:index]
-    is_depth = topic.endswith("/compressedDepth") or (encoding in DEPTH_ENCODINGS and encoding != "mono16")
+    is_depth = encoding in DEPTH_ENCODINGS and encoding != "mono16"
     return "depth" if is_depth and role == "color" else role, "/".join(device)

@@ -4,7 +4,7 @@ import array
 import math
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -45,7 +45,7 @@ def to_robot_pose(odometry: Any) -> RobotPose:
 
 def to_record(record_type: type[RecordT], message: Any) -> RecordT:
     """Return the checked record of a message, or raise HarError naming the field that is wrong."""
-    return _reader(record_type)(message)
+    return _reader(cast(type, record_type))(message)
 
 
 def _zeros_left_out(record_type: type, values: dict[str, Any]) -> None:
@@ -122,7 +122,7 @@ class MessageBuilder:
         self._builder = cache(self._compile)
 
     def build(self, record: Any) -> Any:
-        return self._builder(type(record))(record)
+        return self._builder(record.__class__)(record)
 
     def header(self, header: Header) -> Any:
         sec, nanosec = divmod(int(header.stamp_ns), 1_000_000_000)

@@ -2,9 +2,9 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -22,16 +22,15 @@ from har_nodes.messages.layout import (
 )
 from har_nodes.records import Header
 
-RecordT = TypeVar("RecordT")
 _JSON_NAMES = {str: "text", bool: "true or false", list: "a list", dict: "an object"}
 
 
 def to_fields(record: Any) -> dict[str, Any]:
     """Return what `json` can write strictly: constants by name, arrays flat, and None for NaN."""
-    return {name: write(getattr(record, name)) for name, write in _writers(type(record))}
+    return {name: write(getattr(record, name)) for name, write in _writers(record.__class__)}
 
 
-def from_fields(record_type: type[RecordT], fields: Any, stamp_ns: int = 0) -> RecordT:
+def from_fields(record_type: type, fields: Any, stamp_ns: int = 0) -> Any:
     """Return the checked record; a field that is left out, or null, takes its default."""
     readers = _readers(record_type)
     values = {}
@@ -65,7 +64,7 @@ def _short(value: float) -> float | None:
     return short if math.isfinite(short) else None
 
 
-def _short_list(values: np.ndarray) -> list[float | None]:
+def _short_list(values: np.ndarray) -> Sequence[float | None]:
     if not values.size:
         return []
     values = np.asarray(values, np.float32).ravel()

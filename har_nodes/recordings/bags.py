@@ -4,14 +4,13 @@ import logging
 import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, get_args
 
 from har_nodes.errors import HarError
-from har_nodes.messages.cameras import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, Camera, find_camera
-from har_nodes.messages.clock import StampClock
+from har_nodes.messages.cameras import CAMERA_INFO, IMAGE_TYPES, Camera, find_camera
+from har_nodes.messages.clock import StampClock, restamped
 from har_nodes.messages.convert import to_record, to_robot_pose
 from har_nodes.messages.frames import FrameAssembler
 from har_nodes.messages.images import encoding_of
@@ -49,7 +48,7 @@ def observation_topics(bag: Bag) -> dict[str, type]:
 
 def bag_camera(bag: Bag, image_topic: str = "", depth_topic: str = "") -> Camera:
     """Return the named camera, or the only color camera in the bag."""
-    images = sorted(topic for topic, kind in bag.topics.items() if kind in (IMAGE, COMPRESSED_IMAGE))
+    images = sorted(topic for topic, kind in bag.topics.items() if kind in IMAGE_TYPES)
     encodings = {}
     for topic in images:
         for message in islice(bag.messages([topic]), 1):
@@ -104,17 +103,13 @@ class _Skipping:
 def _observations(bag: Bag, topics: dict[str, type]) -> Iterator[Observation]:
     def read(message: BagMessage) -> Observation:
         record: Observation = to_record(topics[message.topic], deserialize(message))
-        return _stamped(record, clocks[message.topic].update(record.header.stamp_ns, message.time_ns))
+        return restamped(record, clocks[message.topic], message.time_ns)
 
     skipping, clocks = _Skipping(bag.path), {topic: StampClock() for topic in topics}
     for message in bag.messages(topics):
         if record := skipping.attempt(message.topic, read, message):
             yield record
     skipping.finish()
-
-
-def _stamped(record: Any, stamp_ns: int) -> Any:
-    return replace(record, header=replace(record.header, stamp_ns=stamp_ns))
 
 
 def _frames(bag: Bag, camera: Camera) -> Iterator[Frame | RobotPose]:
@@ -168,4 +163,4 @@ class _FrameReader:
         (color, time_ns), self._held = self._held, None
         if frame := self._skipping.attempt(self._camera.color_topic, self._assembler.assemble, color):
             self._had_depth |= frame.depth_m is not None
-            yield _stamped(frame, self._clock.update(frame.header.stamp_ns, time_ns))
+            yield restamped(frame, self._clock, time_ns)

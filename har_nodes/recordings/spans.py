@@ -17,7 +17,8 @@ _TITLES = {
 }
 _UNIT = re.compile(r"(_?time)?_?[(\[]?(s|secs?|seconds)?[)\]]?$")
 _TIME = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,4}):(?=[0-5]\d(?!\d)))?(\d*[.,]?\d+(?:e[-+]?\d\d?)?)\s*s?", re.I)
-_GROUPED = re.compile(r"[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"\d{1,3}(?:([,.])\d{3}(?!\1)[,.]\d+|[\s'’]\d{3}(?:[,.]\d+)?)")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}([,.])\d{3}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +48,15 @@ def read_spans(path: Path | str, moments: bool = False) -> list[Span]:
         rows, columns, delimiter = _table(text)
     except (HarError, csv.Error) as error:
         raise HarError(f"{path}: {error}") from None
+    times = [cell for _, cells in rows for column, cell in enumerate(cells) if column in columns[:2]]
+    marks = {
+        mark for cell in times if not _AMBIGUOUS.fullmatch(cell) for mark in re.findall(r"([,.])\d+$", cell)
+    }
+    decimal_marks = "".join(marks) or (",." if delimiter == ";" else ".")
     spans = []
     for line, cells in rows:
         try:
-            spans.append(_span(cells, columns, delimiter, moments))
+            spans.append(_span(cells, columns, decimal_marks, moments))
         except HarError as error:
             raise HarError(f"{path}, line {line}: {error}") from None
     if not spans:
@@ -74,7 +80,7 @@ def _table(text: str) -> tuple[list[tuple[int, list[str]]], list[int], str]:
 def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
+    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
 
 
 def _columns(cells: list[str]) -> list[int] | None:
@@ -84,26 +90,29 @@ def _columns(cells: list[str]) -> list[int] | None:
     return None if -1 in found else [*found, len(cells)]
 
 
-def _span(cells: list[str], columns: list[int], delimiter: str, moments: bool) -> Span:
+def _span(cells: list[str], columns: list[int], decimal_marks: str, moments: bool) -> Span:
     *wanted, width = columns
     if any(cells[width:]):
-        raise HarError(f"more cells than columns; put quotes around a cell that holds {delimiter!r}")
+        raise HarError("more cells than columns; put quotes around a cell that holds the separator")
     start, end, label = (cells[column] if column < len(cells) else "" for column in wanted)
     end = end or (start if moments else end)
-    span = Span(_seconds(start, delimiter), _seconds(end, delimiter), canonical_name(label))
+    span = Span(_seconds(start, decimal_marks), _seconds(end, decimal_marks), canonical_name(label))
     if not span.label:
         raise HarError("the label is empty")
+    if re.search(r"[\x00-\x1f]", span.label):
+        raise HarError(f"the label {label!r:.40} holds a control character")
     if span.end_s < span.start_s or (span.end_s == span.start_s and not moments):
         raise HarError(f"the end, {end}, is not after the start, {start}")
     return span
 
 
-def _seconds(cell: str, delimiter: str) -> float:
-    if not (time := _TIME.fullmatch(cell[:41])) or len(cell) > 40:
+def _seconds(cell: str, decimal_marks: str) -> float:
+    if (number := _AMBIGUOUS.fullmatch(cell)) and number[1] not in decimal_marks:
+        whole, fraction = cell.split(number[1])
+        raise HarError(f"{cell} is ambiguous; write {whole}{fraction} or {whole}{decimal_marks}{fraction}")
+    if _GROUPED.fullmatch(cell):
+        cell = re.sub(r"\D", "", cell, count=1)
+    if len(cell) > 40 or not (time := _TIME.fullmatch(cell)):
         raise HarError(f"{cell!r:.40} is not a time; write seconds (75.5) or h:mm:ss (0:01:15.5)")
-    if delimiter != ";" and _GROUPED.fullmatch(cell):
-        raise HarError(
-            f"{cell} may be {cell.replace(',', '')} or {cell.replace(',', '.')}; write one of those"
-        )
     hours, minutes, seconds = time.groups("0")
     return int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))
