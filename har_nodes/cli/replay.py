@@ -1,7 +1,6 @@
 """`har replay`: the pipeline on a file, and the views of what it said."""
 
 import math
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -11,21 +10,21 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from har_nodes.cli import options
+from har_nodes.cli.outputs import OUTPUT, STANDARD_OUTPUT, check_outputs
 from har_nodes.errors import HarError
 
 if TYPE_CHECKING:
     from har_nodes.views.timeline import Timeline
 
-_STANDARD_OUTPUT = Path("-")
-_BAG_FILES = ("metadata.yaml", "*.db3*", "*.mcap*")
+_BAR = "replayed {percentage:3.0f}%|{bar}| {n:.0f} s [{elapsed}<{remaining}]"
 
 
 @click.command()
 @click.argument("source", type=options.PATH)
-@click.option("--jsonl", type=options.PATH, help="Write every message, one a line; - is standard output.")
-@click.option("--video", type=options.PATH, help="Write a video with the overlay: .mp4, .webm, .avi, ...")
-@click.option("--report", type=options.PATH, help="Write one HTML page with timelines and recipe curves.")
-@click.option("--episodes", type=options.PATH, help="Write who did what and when, as CSV.")
+@click.option("--jsonl", type=OUTPUT, help="Write every message, one a line; - is standard output.")
+@click.option("--video", type=OUTPUT, help="Write a video with the overlay: .mp4, .webm, .avi, ...")
+@click.option("--report", type=OUTPUT, help="Write one HTML page with timelines and recipe curves.")
+@click.option("--episodes", type=OUTPUT, help="Write who did what and when, as CSV.")
 @click.option("--expect", type=options.PATH, help="CSV of start, end and label. Exit 1 on a difference.")
 @click.option(
     "--tolerance",
@@ -71,7 +70,7 @@ def command(
         raise HarError("--tolerance must be a number of seconds")
     inputs = [source, expect, *(value for value in pipeline.values() if isinstance(value, Path))]
     outputs = {"--jsonl": jsonl, "--video": video, "--report": report, "--episodes": episodes}
-    _check_outputs({name: path for name, path in outputs.items() if path}, filter(None, inputs))
+    check_outputs(outputs, inputs)
     spans = read_spans(expect, moments=True) if expect else None
     timeline = Timeline(limit=None if report or episodes or expect else summary.MAX_LINES)
     _play(source, replay(source, **pipeline), timeline, jsonl, video, report)
@@ -80,12 +79,9 @@ def command(
     lines = [summary.summarize(source.absolute().name, timeline)]
     found = expectations.differences(spans, timeline, tolerance) if spans else []
     if spans:
-        lines += [
-            "",
-            f"{'Differs from' if found else 'Agrees with'} {expect} (tolerance {tolerance:g} s)",
-            *found,
-        ]
-    click.echo("\n".join(lines), err=jsonl == _STANDARD_OUTPUT)
+        verdict = "Differs from" if found else "Agrees with"
+        lines += ["", f"{verdict} {expect} (tolerance {tolerance:g} s)", *found]
+    click.echo("\n".join(lines), err=jsonl == STANDARD_OUTPUT)
     sys.exit(1 if found else 0)
 
 
@@ -125,13 +121,9 @@ def _timed(source: Path, records: Iterable[Any]) -> Iterator[tuple[Any, float]]:
     from har_nodes.views.clock import Clock
 
     clock, total_s = Clock(), source_duration_s(source)
-    shape = (
-        "{percentage:3.0f}%|{bar}| {n:.0f} s [{elapsed}<{remaining}]" if total_s else "{n:.0f} s [{elapsed}]"
-    )
+    shape = _BAR if total_s else "replayed {n:.0f} s [{elapsed}]"
     interval_s = 0.2 if sys.stderr.isatty() else 10
-    with tqdm(
-        total=total_s, bar_format=f"replayed {shape}", delay=1, mininterval=interval_s, leave=False
-    ) as bar:
+    with tqdm(total=total_s, bar_format=shape, delay=1, mininterval=interval_s, leave=False) as bar:
         try:
             for record in records:
                 yield record, clock.update(record)
@@ -140,26 +132,3 @@ def _timed(source: Path, records: Iterable[Any]) -> Iterator[tuple[Any, float]]:
         except KeyboardInterrupt:
             if not is_webcam(source):
                 raise
-
-
-def _check_outputs(outputs: dict[str, Path], inputs: Iterable[Path]) -> None:
-    """Refuse, before any work, an output that cannot be written, or would replace another file in use."""
-    taken: dict[Path, str] = {}
-    for path in inputs:
-        bag = path.parent if path.name == _BAG_FILES[0] else path
-        parts = [part for pattern in _BAG_FILES for part in bag.glob(pattern)]
-        taken |= dict.fromkeys([path, *parts], "an input")
-    for option, path in outputs.items():
-        if path == _STANDARD_OUTPUT and option == "--jsonl":
-            continue
-        if path == _STANDARD_OUTPUT or (path.exists() and not path.is_file()):
-            raise HarError(f"{option} {path}: name a file; only --jsonl - writes to standard output")
-        for other, use in taken.items():
-            if path.resolve() == other.resolve() or (
-                path.exists() and other.exists() and path.samefile(other)
-            ):
-                raise HarError(f"{option} {path} would overwrite {use}; choose another name")
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise HarError(f"{option} {path}: cannot write in {folder}")
-        taken[path] = f"the output of {option}"

@@ -21,7 +21,8 @@ class VideoWriter:
     """The first pictures set the rate and size. Later ones are repeated, dropped or scaled to fit."""
 
     def __init__(self, scratch: Path, path: Path) -> None:
-        self._scratch, self._path = scratch, path
+        self._scratch, self._path = str(scratch.absolute()), path
+        self._count = 0
         self._first: list[tuple[float, np.ndarray]] = []
         self._writer: cv2.VideoWriter | None = None
         self._size = (0, 0)
@@ -42,6 +43,12 @@ class VideoWriter:
             if not self._first:
                 raise HarError(f"cannot write {self._path}: the source has nothing to draw")
             self._open()
+        self.release()
+        # OpenCV reports no failed write, so count the pictures in the file, without decoding them.
+        capture = cv2.VideoCapture(self._scratch, cv2.CAP_FFMPEG)
+        capture.set(cv2.CAP_PROP_FORMAT, -1)
+        if sum(iter(capture.grab, False)) < self._count:
+            raise HarError(f"cannot write {self._path}: it was cut off; is the disk full?")
 
     def release(self) -> None:
         if self._writer is not None:
@@ -56,11 +63,9 @@ class VideoWriter:
         height, width = image_bgr.shape[:2]
         self._size = width + width % 2, height + height % 2  # Codecs take even sides only.
         codec = cv2.VideoWriter.fourcc(*CODECS[self._path.suffix.lower()])
-        self._writer = cv2.VideoWriter(str(self._scratch), codec, 1 / self._period_s, self._size)
+        self._writer = cv2.VideoWriter(self._scratch, codec, 1 / self._period_s, self._size)
         if not self._writer.isOpened():
-            raise HarError(
-                f"cannot write {self._path}: this OpenCV lacks its codec; try a name ending in .avi"
-            )
+            raise HarError(f"cannot write {self._path}: this OpenCV lacks its codec; try .avi")
         for time_s, image_bgr in self._first:
             self._append(self._writer, time_s, image_bgr)
         self._first = []
@@ -74,12 +79,15 @@ class VideoWriter:
                 self._next_s = time_s
             self._next_s = max(self._next_s, time_s - _MAX_PAUSE_S)
             while self._next_s < time_s - self._period_s:
-                writer.write(previous_bgr)
-                self._next_s += self._period_s
+                self._put(writer, previous_bgr)
         if self._next_s <= time_s + self._period_s:
-            writer.write(image_bgr)
-            self._next_s += self._period_s
+            self._put(writer, image_bgr)
         self._previous = time_s, image_bgr
+
+    def _put(self, writer: cv2.VideoWriter, image_bgr: np.ndarray) -> None:
+        writer.write(image_bgr)
+        self._next_s += self._period_s
+        self._count += 1
 
 
 @contextmanager

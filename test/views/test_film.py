@@ -1,3 +1,5 @@
+import resource
+
 import numpy as np
 import pytest
 from scenes.answers import body, counter_at, header, timed
@@ -75,4 +77,18 @@ def test_a_video_that_cannot_be_made_leaves_the_old_file(tmp_path, name, words):
     (tmp_path / name).write_text("old")
     with pytest.raises(HarError, match=words):
         film(tmp_path / name, [])
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", ["out.mp4", "out.avi", "out.mkv"])
+def test_a_full_disk_leaves_the_old_file(tmp_path, name):
+    (tmp_path / name).write_text("old")
+    noise = np.random.default_rng(0).integers(0, 256, (60, 96, 128, 3), np.uint8)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        with pytest.raises(HarError, match="is the disk full"):
+            film(tmp_path / name, [Frame(header(n / 30), image) for n, image in enumerate(noise)])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
