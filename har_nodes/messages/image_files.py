@@ -19,8 +19,8 @@ _MAX_JPEG_SEGMENTS = 4096
 
 
 def check_size(width: int, height: int) -> None:
-    if not (0 < width <= MAX_SIDE_PX and 0 < height <= MAX_SIDE_PX and width * height <= MAX_PIXELS):
-        limits = f"1 to {MAX_SIDE_PX} pixels a side and {MAX_PIXELS / 1e6:.1f} million in all"
+    if not (1 < width <= MAX_SIDE_PX and 1 < height <= MAX_SIDE_PX and width * height <= MAX_PIXELS):
+        limits = f"2 to {MAX_SIDE_PX} pixels a side and {MAX_PIXELS / 1e6:.1f} million in all"
         raise HarError(f"an image of {width}x{height} is outside the limits of {limits}")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from har_nodes.errors import HarError
-from har_nodes.messages.cameras import CAMERA_INFO, IMAGE_TYPES, Camera, find_camera
+from har_nodes.messages.cameras import CAMERA_INFO, IMAGE_TYPES, Camera, color_candidates, find_camera
 from har_nodes.messages.clock import StampClock, restamped
 from har_nodes.messages.convert import to_record, to_robot_pose
 from har_nodes.messages.frames import FrameAssembler
@@ -17,7 +17,7 @@ from har_nodes.messages.images import encoding_of
 from har_nodes.messages.layout import message_type
 from har_nodes.messages.topics import split_topic
 from har_nodes.recordings.bag_files import Bag, BagMessage, deserialize
-from har_nodes.records import Frame, Observation, RobotPose
+from har_nodes.records import Frame, Observation, RobotPose, Skeletons
 
 MAX_BAD_AT_START = 30
 _LOG = logging.getLogger(__name__)
@@ -28,7 +28,8 @@ def read_bag(
 ) -> Iterator[Frame | RobotPose | Observation]:
     """Yield the records in the order of recording. Naming `image_topic` chooses the camera in any case."""
     with Bag(path) as bag:
-        if not image_topic and (topics := observation_topics(bag)):
+        topics = {} if image_topic else observation_topics(bag)
+        if topics and (Skeletons in topics.values() or not color_candidates(bag.topics.items())):
             yield from _observations(bag, topics)
         else:
             yield from _frames(bag, bag_camera(bag, image_topic, depth_topic))

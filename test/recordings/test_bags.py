@@ -66,6 +66,12 @@ def test_our_topics_replay_under_any_namespace_and_come_before_the_camera(tmp_pa
     assert list(map(plain, read_source(bag, "site/robot/camera/rgb/image_raw"))) == [plain(FRAMES[0])]
 
 
+def test_without_skeletons_the_camera_comes_first(tmp_path):
+    counter = OBSERVATIONS[2]
+    assert list(map(type, read_source(write_bag(tmp_path / "both", [FRAMES[0], counter])))) == [Frame]
+    assert list(map(plain, read_source(write_bag(tmp_path / "alone", [counter])))) == [plain(counter)]
+
+
 @pytest.mark.parametrize(
     ("stamps_s", "expected_s"),
     [([0, 0, 0], [0, 0.25, 0.5]), ([7, 7, 7], [7, 7.25, 7.5]), ([7, 9, 7], [7, 9, 7])],
