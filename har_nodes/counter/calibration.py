@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from har_nodes import storage
 from har_nodes.counter.landmarks import MAX_LANDMARKS, find_landmarks, in_place
@@ -33,9 +34,7 @@ class Calibration:
     landmarks: np.ndarray
 
     @classmethod
-    def from_corners(
-        cls, frame: Frame, corners_px: np.ndarray, size_mm: tuple[float, float]
-    ) -> "Calibration":
+    def from_corners(cls, frame: Frame, corners_px: ArrayLike, size_mm: tuple[float, float]) -> "Calibration":
         """Calibrate from the lower left, lower right, upper right and upper left corners."""
         fit = fit_corners(np.asarray(corners_px, float), size_mm, _size(frame))
         return cls._from_fit(frame, fit, size_mm, ())

@@ -87,7 +87,7 @@ class Gallery:
                 if rows.shape[1:] != (VIEW_SIZE,) or not ((rows >= 0) & (rows <= 1)).all():
                     raise ValueError("not histograms")
                 for name, row in zip(facts[key], rows, strict=True):
-                    table.setdefault(canonical_name(name), []).append(row)
+                    gallery._append(table, name, row)
         except (KeyError, TypeError, ValueError) as error:
             raise HarError(f"{path}: not a gallery file, or damaged") from error
         return gallery
@@ -115,23 +115,17 @@ class Gallery:
         self.add_view(name, view_histogram(image_bgr, outline))
         # In a photo cropped to the object, what was cut out is only its label.
         if mask is None and outline.mean() >= LEAST_LABEL_SHARE:
-            whole = view_histogram(image_bgr, np.ones_like(outline))
-            self._photos.setdefault(object_name(name), []).append(whole)
+            self._append(self._photos, name, view_histogram(image_bgr, np.ones_like(outline)))
 
     def add_view(self, name: str, view: np.ndarray) -> None:
-        views = self._views.setdefault(object_name(name), [])
-        if len(views) >= MAX_VIEWS:
-            raise HarError(f"{name} would have more than {MAX_VIEWS} views: give fewer, {VIEWS} are enough")
-        views.append(view)
-        self._index = None
+        self._append(self._views, name, view)
 
     def merge(self, other: "Gallery") -> None:
         """Add everything that `other` holds."""
-        for name, views in other._views.items():
-            for view in views:
-                self.add_view(name, view)
-        for name, photos in other._photos.items():
-            self._photos.setdefault(name, []).extend(photos)
+        for key, table in other._tables().items():
+            for name, rows in table.items():
+                for row in rows:
+                    self._append(self._tables()[key], name, row)
 
     def forget(self, name: str) -> None:
         for table in self._tables().values():
@@ -152,6 +146,16 @@ class Gallery:
         distances[index.is_photo & (distances > index.reject_distances)] = np.inf
         nearest = int(distances.argmin())
         return Match(index.names[nearest], float(distances[nearest]), float(index.reject_distances[nearest]))
+
+    def _append(self, table: dict[str, list[np.ndarray]], name: str, histogram: np.ndarray) -> None:
+        rows = table.setdefault(object_name(name), [])
+        # A repeated view would make the object seem to look the same from all sides.
+        if any(np.array_equal(histogram, row) for row in rows):
+            return
+        if len(rows) >= MAX_VIEWS:
+            raise HarError(f"{name} would have more than {MAX_VIEWS} views: give fewer, {VIEWS} are enough")
+        rows.append(histogram)
+        self._index = None
 
     def _tables(self) -> dict[str, dict[str, list[np.ndarray]]]:
         return {"views": self._views, "photos": self._photos}

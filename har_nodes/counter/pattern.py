@@ -108,7 +108,7 @@ def _refine(gray: np.ndarray, corners_px: np.ndarray) -> np.ndarray:
     homography = _sheet_to_image(corners_px)
     centers_px = cv2.perspectiveTransform(CORNERS_MM[:, None], homography)
     patches_px = cv2.perspectiveTransform(CORNERS_MM[:, None] + offsets_mm, homography)
-    shifts_px = np.zeros_like(centers_px)
+    shifts_px = np.zeros(centers_px.shape)
     for _ in range(4):
         x, y = np.moveaxis(patches_px + shifts_px, -1, 0)
         samples = np.dstack([map_coordinates(layers[..., i], [y, x], order=1) for i in range(3)])

@@ -104,7 +104,7 @@ def _share(outcomes: Sequence[bool] | np.ndarray) -> float:
     return float(np.sum(outcomes) / max(len(outcomes), 1))
 
 
-def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
+def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     cells = ([cell if isinstance(cell, str) else f"{cell:.1%}" for cell in row] for row in rows)
     lines = (f"| {' | '.join(line)} |" for line in (columns, ["---"] * len(columns), *cells))
     return "\n".join((f"### {title}", "", *lines))
