@@ -64,13 +64,13 @@ class _Frames:
     def xx(self, rows: np.ndarray) -> np.ndarray:
         """XXᵀ of the features where `rows` is true."""
         pose, objects = (slice(None) if mask.all() else mask for mask in np.split(rows, [len(self._T)]))
-        xx = np.zeros((rows.sum(), rows.sum()))
+        xx, split = np.zeros((rows.sum(), rows.sum())), rows[: len(self._T)].sum()
         for t, o, _ in self._chunks():
             t, o = t[pose], o[objects]
-            xx[: len(t), : len(t)] += t @ t.T
-            xx[: len(t), len(t) :] += t @ o.T
-            xx[len(t) :, len(t) :] += o @ o.T
-        xx[len(t) :, : len(t)] = xx[: len(t), len(t) :].T
+            xx[:split, :split] += t @ t.T
+            xx[:split, split:] += t @ o.T
+            xx[split:, split:] += o @ o.T
+        xx[split:, :split] = xx[:split, split:].T
         return xx
 
     def slopes(self, weights: np.ndarray) -> np.ndarray:

@@ -48,5 +48,6 @@ def _whitening(xx: np.ndarray) -> np.ndarray:
     lengths = np.sqrt(np.maximum(xx.diagonal(), 0.0))
     scales = np.divide(1.0, lengths, out=np.zeros_like(lengths), where=lengths > 0)
     values, vectors = np.linalg.eigh(xx * np.outer(scales, scales))
-    strong = values > MIN_EIGENVALUE * values.max(initial=0.0)
+    # A negative eigenvalue shows how coarse the rounding was, as after storage in single precision.
+    strong = values > max(MIN_EIGENVALUE * values.max(initial=0.0), -10 * values.min(initial=0.0))
     return scales[:, None] * vectors[:, strong] / np.sqrt(values[strong])
