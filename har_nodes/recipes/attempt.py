@@ -11,11 +11,11 @@ REPEAT_ODDS = 0.04
 FINISH_ODDS = 0.5
 ABANDON_ODDS = 0.02
 
-# Times, as fractions of the recipe's usual duration.
-GAP_SCALE = 0.8
-LINGER = 0.85
-
+LINGER_S = 42.0
 LINGER_PER_OUTSIDER = 0.75
+
+MIN_GAP_SCALE_S = 36.0
+GAP_SCALE_PER_DURATION = 0.5
 TOGETHER_S = 1.0
 TOGETHER_ODDS = 5.0
 
@@ -61,19 +61,24 @@ class Attempt:
     def gap_survival(self, now_s: float) -> float:
         """The probability that a next step takes this long to come. The heavy tail allows for pauses."""
         gap_s = now_s - self.last_s
-        return (1 + gap_s / (GAP_SCALE * self.recipe.duration_s)) ** -3 if gap_s < self.pause_s else 0.0
+        return (1 + gap_s / self._gap_scale_s) ** -3 if gap_s < self.pause_s else 0.0
 
     def gap_density(self, now_s: float) -> float:
         """Per second: the derivative of `gap_survival`, raised for objects that move together."""
         gap_s = now_s - self.last_s
         together = TOGETHER_ODDS if gap_s < TOGETHER_S else 1.0
-        return together * 3 * self.gap_survival(now_s) / (GAP_SCALE * self.recipe.duration_s + gap_s)
+        return together * 3 * self.gap_survival(now_s) / (self._gap_scale_s + gap_s)
 
     def lingering(self, now_s: float, present: Set[str]) -> float:
         """The probability that the dish is still the current one, although its last step is over."""
-        linger_s = self.pause_s if self._waiting(present) else LINGER * self.recipe.duration_s
+        usual_end_s = self.start_s + self.recipe.duration_s
+        linger_s = self.pause_s if self._waiting(present) else max(LINGER_S, usual_end_s - self.last_s)
         linger_s *= LINGER_PER_OUTSIDER ** min(self.outsiders, 10)
         return 1 / (1 + ((now_s - self.last_s) / linger_s) ** 10)
+
+    @property
+    def _gap_scale_s(self) -> float:
+        return max(MIN_GAP_SCALE_S, GAP_SCALE_PER_DURATION * self.recipe.duration_s)
 
     def _waiting(self, present: Set[str]) -> bool:
         return not self.handled.issuperset(self.recipe.lacking(self.recipe.ingredients, present))

@@ -17,11 +17,11 @@ from har_nodes.recipes.equations import progress
 from har_nodes.recipes.recipe import Recipe, Weights
 
 DISHES_PER_S = 1 / 200
-SETTLE_S = 25.0  # A new dish is less likely this soon after the last one's last step,
-HURRIED_SHARE = 0.1  # but never less than this.
+SETTLE_S = 20.0  # A new dish is less likely this soon after the last one's last step,
+HURRIED_SHARE = 0.05  # but never less than this.
 
-# Stray moves of ingredients are counted, so that a busy counter needs more evidence than a quiet one.
-PRIOR_STRAYS = 0.3
+# Stray moves of telling ingredients are counted, so a busy counter needs more evidence than a quiet one.
+PRIOR_STRAYS = 0.2
 STRAY_MEMORY_S = 900.0
 OTHER_USES_PER_S = 1 / 100  # Tools and shared ingredients also serve dishes that are in no recipe.
 
@@ -89,7 +89,7 @@ class Belief:
 
     def _explain(self, now_s: float, name: str, present: Set[str]) -> None:
         free = _Mass(self._no_dish.weight, self._no_dish.strays)
-        stray = name in self._ingredients
+        stray = self._is_telling(name)
         kept, steps = [], []
         for attempt, mass in self._readings:
             end, survival = attempt.end_share(present), attempt.gap_survival(now_s)
@@ -113,10 +113,13 @@ class Belief:
         self, attempt: Attempt, name: str, now_s: float, rate: float, strays: float
     ) -> tuple[Attempt, _Mass]:
         stray_rate = (PRIOR_STRAYS + strays) / STRAY_MEMORY_S / len(self._ingredients)
-        if name not in self._ingredients or len(self._users[name]) > 1:
+        if not self._is_telling(name):
             stray_rate += OTHER_USES_PER_S / len(self._users)
         weight = rate * attempt.step_share(name) / stray_rate
         return attempt.after(name, now_s, self._users), _Mass(weight, strays)
+
+    def _is_telling(self, name: str) -> bool:
+        return name in self._ingredients and len(self._users[name]) == 1
 
     def _keep(self, readings: Sequence[tuple[float, Attempt, _Mass]]) -> None:
         """Keep the readings that are likeliest now, and scale the weights so that they cannot overflow."""

@@ -1,5 +1,6 @@
 """The Breakfast Actions labels (Kuehne, Arslan and Serre, 2014), played as messages from a counter."""
 
+import lzma
 import random
 import tarfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ from xml.etree import ElementTree
 from har_nodes.errors import HarError
 from har_nodes.records import Action, Counter, CounterObject, Header
 
+_ARCHIVE = "segmentation.tar.xz"
 FRAMES_PER_S = 15
 RECIPE_OF_DISH = {"coffee": "coffee", "juice": "juice", "cereals": "cereal", "milk": "chocolate"}
 STOCK = ("coffee", "sugar", "chocolate", "juice", "cereal", "milk", "bowl", "cup", "glass", "plate", "spoon")
@@ -27,6 +29,13 @@ OBJECTS_OF_LABEL: Mapping[str, tuple[str, ...]] = {
     "put_egg2plate": ("plate",),
     "put_pancake2plate": ("plate",),
     "put_fruit2bowl": ("bowl",),
+}
+OBJECTS_WITH_VESSELS = {
+    **OBJECTS_OF_LABEL,
+    "pour_cereals": ("cereal", "bowl"),
+    "pour_coffee": ("coffee", "cup"),
+    "pour_juice": ("juice", "glass"),
+    "pour_water": ("cup",),
 }
 
 
@@ -71,6 +80,10 @@ class Performance:
         ]
 
 
+def holds_breakfast(folder: Path) -> bool:
+    return (folder / _ARCHIVE).exists() or any(folder.rglob("P??_*_P??_*.xml"))
+
+
 def read_breakfast(folder: Path) -> list[Performance]:
     """Read each person's each dish once, from the XML files below `folder` or its segmentation.tar.xz."""
     found: dict[tuple[str, str], Performance] = {}
@@ -79,15 +92,23 @@ def read_breakfast(folder: Path) -> list[Performance]:
             person, dish = path.stem.split("_")[0], path.parent.name
             if (person, dish) not in found:
                 found[person, dish] = Performance(person, dish, _steps(content))
-    except (OSError, EOFError, tarfile.TarError, ElementTree.ParseError, KeyError, ValueError) as error:
+    except (
+        OSError,
+        EOFError,
+        lzma.LZMAError,
+        tarfile.TarError,
+        ElementTree.ParseError,
+        KeyError,
+        ValueError,
+    ) as error:
         raise HarError(f"{folder}: cannot read the Breakfast labels: {error}") from error
     if not found:
-        raise HarError(f"{folder}: expected segmentation.tar.xz or DISH/PERSON_*.xml; see docs/data.md")
+        raise HarError(f"{folder}: expected {_ARCHIVE} or DISH/PERSON_*.xml; see docs/data.md")
     return [found[key] for key in sorted(found)]
 
 
 def _label_files(folder: Path) -> Iterator[tuple[PurePath, bytes]]:
-    packed = folder / "segmentation.tar.xz"
+    packed = folder / _ARCHIVE
     if not packed.exists():
         yield from ((path, path.read_bytes()) for path in folder.rglob("*.xml"))
         return

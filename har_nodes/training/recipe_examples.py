@@ -1,0 +1,97 @@
+"""Labelled dishes on a counter, from a user's recordings or from the Breakfast labels."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from har_nodes.errors import HarError
+from har_nodes.fusion.pipeline import replay
+from har_nodes.recipes.stock import Stock
+from har_nodes.recordings.breakfast import Performance, counter_stream, holds_breakfast, read_breakfast
+from har_nodes.recordings.spans import Span, read_spans
+from har_nodes.records import Action, Counter, Header
+from har_nodes.training.folders import _folder_label, _tables, find_files
+
+
+@dataclass(frozen=True)
+class Example:
+    """One dish, from its start at stamp 0 to its end. Only the messages that change something are kept."""
+
+    label: str
+    counters: tuple[Counter, ...]
+
+
+def breakfast_example(performance: Performance) -> Example:
+    counters = counter_stream(performance.moves(), [performance.end_s])
+    return Example(performance.recipe or performance.dish, tuple(counters))
+
+
+def read_examples(data: Path, weights: Path | None = None) -> list[Example]:
+    """Read one subfolder for each dish, recordings with a CSV of spans, or the Breakfast labels."""
+    if holds_breakfast(data):
+        return [breakfast_example(performance) for performance in read_breakfast(data)]
+    examples: list[Example] = []
+    for path, label, table in tqdm(labelled_files(data), "Reading", unit="file", disable=None, leave=False):
+        try:
+            examples += _read_file(path, label, table, weights)
+        except HarError as error:
+            tqdm.write(f"skipped {error}", file=sys.stderr)
+    if not examples:
+        raise HarError(f"{data} holds no labelled recordings of a counter; see docs/recipes.md")
+    return examples
+
+
+def labelled_files(data: Path) -> list[tuple[Path, str, Path | None]]:
+    if not data.is_dir():
+        raise HarError(f"{data}: no such folder")
+    paths = list(find_files(data))
+    tables = _tables({path.parent for path in paths})
+    return [(p, _folder_label(p, data), tables.get((p.parent, p.stem.casefold()))) for p in paths]
+
+
+def _read_file(path: Path, label: str, table: Path | None, weights: Path | None) -> list[Example]:
+    if not (label or table):
+        raise HarError(f"{path}: no label; move it into a recipe's folder, or list spans in {path.stem}.csv")
+    spans = read_spans(table) if table else [Span(0.0, float("inf"), label)]
+    records = replay(path, weights=weights)
+    counters = list(_changes(record for record in records if isinstance(record, Counter)))
+    if not counters:
+        raise HarError(f"{path}: holds neither images nor /har/counter")
+    return [_cut(counters, span) for span in spans]
+
+
+def _changes(counters: Iterable[Counter]) -> Iterator[Counter]:
+    """Yield the first message, the last, and those between that say something new."""
+    before, held = None, None
+    for counter in counters:
+        stock = Stock.of(counter)
+        held = counter
+        if stock.actions or stock.removed or (counter.suspended, stock.resting) != before:
+            before, held = (counter.suspended, stock.resting), None
+            yield counter
+    if held:
+        yield held
+
+
+def _cut(counters: list[Counter], span: Span) -> Example:
+    first_ns = counters[0].header.stamp_ns
+    start_ns = first_ns + round(span.start_s * 1e9)
+    end_ns = round(min(span.end_s * 1e9, counters[-1].header.stamp_ns - first_ns)) + first_ns
+    before = [counter for counter in counters if counter.header.stamp_ns < start_ns][-1:]
+    within = [counter for counter in counters if start_ns <= counter.header.stamp_ns <= end_ns]
+    kept = [_at_rest(counter, 0) for counter in before]
+    kept += (replace(counter, header=Header(counter.header.stamp_ns - start_ns)) for counter in within)
+    return Example(span.label, (*kept, _at_rest(kept[-1], max(0, end_ns - start_ns))))
+
+
+def _at_rest(counter: Counter, stamp_ns: int) -> Counter:
+    """Return a later message from the same counter, on which nothing more has happened."""
+    objects = tuple(
+        thing if thing.action == Action.UNDETERMINED else replace(thing, action=Action.UNCHANGED)
+        for thing in counter.objects
+        if thing.action != Action.REMOVE
+    )
+    return replace(counter, header=Header(stamp_ns), objects=objects)
