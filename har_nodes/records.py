@@ -22,6 +22,7 @@ _no_values = partial(np.zeros, 0, np.float32)
 _no_box = partial(np.full, 4, np.nan, np.float32)
 _no_position = partial(np.full, 3, np.nan, np.float32)
 
+SEEN = 0.5  # The least confidence of a joint that counts as seen.
 COCO_JOINTS = (
     "nose",
     *(

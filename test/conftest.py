@@ -1,14 +1,19 @@
-import importlib.util
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from sample_photo import street_photo
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+# Some tests use Ultralytics as a reference; nothing may report home from there either.
+os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="0", YOLO_VERBOSE="0", ORT_DISABLE_TELEMETRY="1")
+os.environ["YOLO_CONFIG_DIR"] = tempfile.gettempdir()
 
 ROOT = Path(__file__).parents[1]
 
@@ -59,9 +64,4 @@ def graph(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def person_photo():
-    """A real photo that needs no data set: Ultralytics' street scene, with four people and a bus."""
-    import cv2
-
-    if not (package := importlib.util.find_spec("ultralytics")):
-        pytest.skip("needs Ultralytics' sample photo: run `make test`")
-    return cv2.resize(cv2.imread(str(Path(package.origin).parent / "assets" / "bus.jpg")), (480, 640))
+    return street_photo()

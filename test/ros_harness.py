@@ -7,25 +7,26 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
 rclpy = pytest.importorskip("rclpy", reason="needs ROS 2: run `make setup`, then `. tools/env.sh`")
 pytest.importorskip("har_nodes.msg", reason="needs the built messages: run `make setup`")
 
-from diagnostic_msgs.msg import DiagnosticArray  # noqa: E402
-from rcl_interfaces.srv import SetParameters  # noqa: E402
-from rclpy.executors import SingleThreadedExecutor  # noqa: E402
-from rclpy.node import Node  # noqa: E402
-from rclpy.parameter import Parameter  # noqa: E402
-from rclpy.qos import QoSProfile, ReliabilityPolicy  # noqa: E402
-from sensor_msgs.msg import Image  # noqa: E402
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.srv import SetParameters
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import Image
 
-from har_nodes.messages.convert import MessageBuilder, to_record  # noqa: E402
-from har_nodes.records import TOPICS, Header  # noqa: E402
-from har_nodes.ros.demo import private_network  # noqa: E402
-from har_nodes.ros.displays import image_message  # noqa: E402
-from har_nodes.ros.topics import find_class, message_class, qos_of  # noqa: E402
+from har_nodes.messages.convert import MessageBuilder, to_record
+from har_nodes.records import TOPICS, Header
+from har_nodes.ros.demo import private_network
+from har_nodes.ros.displays import image_message
+from har_nodes.ros.topics import find_class, message_class, qos_of
 
 PATIENCE_S = 40
 HAR = (sys.executable, "-m", "har_nodes")
@@ -62,6 +63,11 @@ class Program:
     def says(self, text):
         until(lambda: text in self.output or self.process.poll() is not None, f"{text!r} in {self._log_path}")
         assert text in self.output
+
+    def children(self):
+        """Return the /proc folders of the processes that this one has started."""
+        listings = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        return [Path("/proc") / pid for listing in listings for pid in listing.read_text().split()]
 
     def wait(self):
         return self.process.wait(2 * PATIENCE_S)
@@ -163,7 +169,7 @@ class Graph:
         publisher.publish(self.builder.build(record))
 
     def camera(self, topic, images, rate_hz=10, reliable=True, stamp_ns=time.time_ns):
-        """Publish `images` round and round. Returns an event that ends that, and the stamps that were sent."""
+        """Publish `images` round and round. Returns an event that ends that, and the stamps sent."""
         publisher, stamps, endless = self.publisher(Image, topic, reliable), [], itertools.cycle(images)
 
         def step():

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from har_nodes.perception.geometry import SEEN, TORSO
+from har_nodes.perception.geometry import TORSO
 from har_nodes.perception.network import Detections
-from har_nodes.records import COCO_JOINTS
+from har_nodes.records import COCO_JOINTS, SEEN
 
 _HEAD = slice(0, 5)
 _WRISTS = [COCO_JOINTS.index("left_wrist"), COCO_JOINTS.index("right_wrist")]

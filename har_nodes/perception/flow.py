@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from har_nodes.perception.geometry import SEEN
 from har_nodes.perception.tracking import Sighting
+from har_nodes.records import SEEN
 
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05)
 _MAX_STEP = 0.15  # Of a body's size; a longer step is a joint that slid onto something else.

@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from har_nodes.records import COCO_JOINTS, Frame, Intrinsics
+from har_nodes.records import COCO_JOINTS, SEEN, Frame, Intrinsics
 
-SEEN = 0.5
 TORSO = [COCO_JOINTS.index(f"{side}_{part}") for part in ("shoulder", "hip") for side in ("left", "right")]
 
 # Typical adult lengths between COCO joints.

@@ -12,7 +12,7 @@ from har_nodes.perception.network import Network, shrink
 from har_nodes.perception.runtimes import RuntimeSettings
 from har_nodes.perception.schedule import Schedule, differs, thumbnail
 from har_nodes.perception.tracking import Sighting, Track, Tracker
-from har_nodes.records import COCO_JOINTS, Frame, PositionSource, Skeleton, Skeletons
+from har_nodes.records import COCO_JOINTS, SEEN, Frame, PositionSource, Skeleton, Skeletons
 
 _KEEP_CONFIDENCE = 0.5  # Of `person_confidence`: enough to go on believing in someone.
 _BEST_GUESS_CONFIDENCE = 0.02
@@ -97,7 +97,7 @@ class SkeletonFinder:
         person = track.now
         joints_px, confidences = person.keypoints[:, :2].copy(), person.keypoints[:, 2].copy()
         camera = geometry.camera_of(frame, self.settings.field_of_view_deg)
-        torso_px = joints_px[geometry.TORSO][confidences[geometry.TORSO] >= geometry.SEEN]
+        torso_px = joints_px[geometry.TORSO][confidences[geometry.TORSO] >= SEEN]
         center_px = torso_px.sum(axis=0) / len(torso_px) if len(torso_px) else person.center_px
 
         joints_m = np.zeros((0, 3), np.float32)

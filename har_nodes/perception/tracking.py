@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from har_nodes.perception.geometry import SEEN
+from har_nodes.records import SEEN
 
 _MEMORY_S = 2.5
 _COAST_S = 0.25

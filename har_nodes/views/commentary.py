@@ -50,5 +50,5 @@ class Commentary:
                 )
 
     def _row(self, when: str, activity: str, posture: str, recipe: str, truth: str, why: str) -> str:
-        true_column = f"{truth:<19}" if self._truth else ""
+        true_column = f"{truth:<21}" if self._truth else ""
         return printable(f"{when:>7}  {activity:<18}{posture:<10}{recipe:<11}{true_column}{why}".rstrip())

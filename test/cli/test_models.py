@@ -1,0 +1,45 @@
+import functools
+import http.server
+import threading
+
+import pytest
+
+
+@pytest.fixture
+def mirror():
+    servers = []
+
+    def serve(folder):
+        handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+        servers.append(http.server.HTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=servers[-1].serve_forever).start()
+        return f"http://127.0.0.1:{servers[-1].server_port}"
+
+    yield serve
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+def test_download_checks_exports_and_lists(har, weights, mirror):
+    assert "run `har models download`" in har("models").stdout
+    assert har("models", "download", "--from", mirror(weights)).returncode == 0
+    assert har("models", "list").stdout.split() == [
+        *("pose", "yolo11n-pose.pt", "id", "869e83fcdffd", "classes", "1"),
+        *("detect", "yolo26n.pt", "id", "9b09cc8bf347", "classes", "80"),
+    ]
+
+
+def test_download_with_another_hash_is_not_kept(har, tmp_path, har_home, mirror):
+    (tmp_path / "yolo11n-pose.pt").write_bytes(b"something else")
+    result = har("models", "download", "--from", mirror(tmp_path))
+    assert result.returncode == 2
+    assert "its hash differs" in result.stderr
+    assert not list(har_home.rglob("*.pt"))
+
+
+def test_file_that_is_no_network_is_named(har, weights, tmp_path):
+    (tmp_path / "notes.pt").write_text("milk, cereal")
+    result = har("models", "import", tmp_path / "notes.pt")
+    assert result.returncode == 2
+    assert result.stderr.splitlines()[-1] == f"har: {tmp_path / 'notes.pt'}: not an Ultralytics .pt file"

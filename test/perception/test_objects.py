@@ -1,0 +1,55 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from har_nodes.perception.attributes import attributes
+from har_nodes.perception.objects import ObjectFinder, ObjectSettings
+from har_nodes.perception.perceiver import Perceiver
+from har_nodes.recordings.video import read_video
+from har_nodes.records import Frame, Header, Intrinsics, Objects
+
+
+@pytest.fixture
+def finder(weights):
+    return ObjectFinder(weights, ObjectSettings(runtime="onnxruntime"))
+
+
+def test_objects_have_class_probability_box_position_and_attributes(finder, person_photo):
+    frame = Frame(
+        Header(), person_photo, np.full((640, 480), 7.0, np.float32), Intrinsics(500, 500, 240, 320)
+    )
+    bus = next(thing for thing in finder.update(frame).objects if thing.name == "bus")
+    assert bus.probability > 0.7
+    assert bus.box_px[2] - bus.box_px[0] > 400
+    assert bus.position_m[2] == 7
+    assert bus.rgb_histogram.reshape(3, 8).sum(axis=1) == pytest.approx(1, abs=0.01)
+    assert np.linalg.norm(bus.hog) == pytest.approx(1, abs=0.01)
+
+
+def test_still_view_is_only_rechecked_and_a_changing_one_is_followed(finder, person_photo):
+    def looks(images):
+        finder.reset()
+        frames = (
+            Frame(Header(n * 10**9 // 30), image) for n, image in zip(range(60), itertools.cycle(images))
+        )
+        return sum(finder.update(frame) is not None for frame in frames)
+
+    assert looks([person_photo]) == 2
+    assert looks([np.roll(person_photo, shift, axis=1) for shift in range(0, 70, 10)]) == 7
+
+
+def test_histogram_is_red_then_green_then_blue_also_for_a_box_on_the_edge():
+    red = np.full((20, 20, 3), (0, 100, 255), np.uint8)
+    histogram, _ = attributes(red, np.array([20.0, 20, 20, 20]))
+    assert histogram.reshape(3, 8).argmax(axis=1).tolist() == [7, 3, 0]
+
+
+def test_closer_look_finds_the_bottle_that_the_whole_frame_misses(finder, weights, data):
+    perceiver, close, whole = Perceiver(weights), 0, 0
+    for frame in read_video(data / "home_video" / "s3_18.mp4"):
+        if isinstance(objects := perceiver.update(frame)[-1], Objects):
+            close += any(thing.name == "bottle" for thing in objects.objects)
+            finder.reset()
+            whole += any(thing.name == "bottle" for thing in finder.update(frame).objects)
+    assert close > whole
