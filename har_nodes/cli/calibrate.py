@@ -126,9 +126,15 @@ def _calibrate(
 ) -> "tuple[Frame, Calibration]":
     from har_nodes.counter.calibrating import find_pattern, first_still
     from har_nodes.counter.calibration import Calibration
+    from har_nodes.recordings.photos import MAX_SIDE_PX, SUFFIXES
 
     if corners_px:
         frame = first_still(camera.frames())
+        if Path(camera.source).suffix.lower() in SUFFIXES and max(frame.image_bgr.shape) == MAX_SIDE_PX:
+            raise HarError(
+                f"{camera.source} is reduced when read, which moves its corners: "
+                f"give a photo under {MAX_SIDE_PX} pixels"
+            )
         result = Calibration.from_corners(frame, corners_px, size_mm)
         advice = "move the camera closer or higher, or use the pattern"
     else:

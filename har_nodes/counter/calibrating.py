@@ -55,11 +55,11 @@ def snapshot(frame: Frame, calibration: Calibration | None) -> np.ndarray:
     height, width = image.shape[:2]
     scale = max(width // 640, 1)
     if calibration is not None:
-        outline = calibration.area_px((width, height)).round().astype(np.int32)
-        cv2.polylines(image, [outline], True, (0, 255, 0), scale, cv2.LINE_AA)
+        outline = calibration.area_px((width, height))
+        cv2.polylines(image, [outline.round().astype(np.int32)], True, (0, 255, 0), scale, cv2.LINE_AA)
         for point in outline[:: max(len(outline) // 4, 1)]:
             x_mm, y_mm = calibration.to_mm(point, (width, height))
-            _label(image, f"{round(x_mm)},{round(y_mm)} mm", point, scale)
+            _label(image, f"({round(x_mm)}, {round(y_mm)}) mm", point.astype(int), scale)
         return image
     step = RULER_STEP_PX * scale
     image[::step] //= 2

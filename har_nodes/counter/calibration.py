@@ -80,7 +80,7 @@ class Calibration:
             positive = min(width, height, width_mm, depth_mm, MAX_BEND - abs(bend), *landmarks[:, 3]) > 0
             if not np.isfinite(numbers).all() or not positive or len(landmarks) > MAX_LANDMARKS:
                 raise ValueError("out of range")
-        except (KeyError, TypeError, ValueError) as error:
+        except (KeyError, TypeError, ValueError, np.linalg.LinAlgError) as error:
             raise HarError(f"{path}: not a calibration file, or damaged") from error
         return cls(Plane(mm_to_px, (width, height), bend), (width_mm, depth_mm), error_mm, landmarks)
 

@@ -3,7 +3,10 @@
 import cv2
 import numpy as np
 
+from har_nodes.errors import HarError
+
 SIDE_PX = 96
+LEAST_SIDE_PX = 16
 RIM_PX = 2
 PLAIN_SPREAD = 8.0  # In 8-bit Lab, as is the next.
 LEAST_CONTRAST = 14.0
@@ -13,8 +16,12 @@ LEAST_SHARE_IN_CLUTTER = 0.15
 def cut_out(photo_bgr: np.ndarray) -> np.ndarray:
     """Return a mask of the object nearest the middle; of the whole photo if that is all one color."""
     height, width = photo_bgr.shape[:2]
+    if min(height, width) < LEAST_SIDE_PX:
+        raise HarError(
+            f"a photo of {width}x{height} pixels is too small: each side needs {LEAST_SIDE_PX} or more"
+        )
     scale = SIDE_PX / max(height, width)
-    size = (max(round(width * scale), 16), max(round(height * scale), 16))
+    size = (max(round(width * scale), LEAST_SIDE_PX), max(round(height * scale), LEAST_SIDE_PX))
     small = cv2.resize(photo_bgr, size, interpolation=cv2.INTER_AREA)
     x, y = np.meshgrid(np.linspace(-1, 1, size[0]), np.linspace(-1, 1, size[1]))
     rim = np.ones(x.shape, bool)

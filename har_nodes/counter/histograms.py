@@ -85,7 +85,8 @@ def _standard_size(image_bgr: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray,
     scale = min(SIDE_PX / np.sqrt(cv2.countNonZero(solid[box])), 8 * SIDE_PX / max(width, height))
     size = (max(round(width * scale), 1), max(round(height * scale), 1))
     resampling = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    image = cv2.resize(image_bgr[box], size, interpolation=resampling).astype(np.float32)
+    pixels = np.broadcast_to(image_bgr[box], (max(height, 2), width, 3))  # OpenCV 4.5 fails on one pixel.
+    image = cv2.resize(pixels, size, interpolation=resampling).astype(np.float32)
     cover = cv2.resize(solid[box] * np.uint8(255), size, interpolation=resampling)
     outline = np.pad(cover >= cover.max() / 2, 1).view(np.uint8)
     return image, cv2.distanceTransform(outline, cv2.DIST_L2, 3)[1:-1, 1:-1]

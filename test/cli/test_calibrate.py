@@ -83,3 +83,9 @@ def test_users_photo_is_not_overwritten(empty, option):
     with pytest.raises(HarError, match=r"empty\.jpg"):
         calibrate(*SIZE, *CORNERS, "--source", empty, option, empty)
     assert empty.read_bytes() == before
+
+
+def test_corners_of_a_photo_that_would_be_reduced_are_refused(tmp_path):
+    cv2.imwrite(str(tmp_path / "huge.png"), np.zeros((400, 5000), np.uint8))
+    with pytest.raises(HarError, match="reduced when read"):
+        calibrate(*SIZE, *CORNERS, "--source", tmp_path / "huge.png")

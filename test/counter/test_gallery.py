@@ -57,6 +57,8 @@ def test_empty_gallery_and_empty_mask_name_nothing():
     assert Gallery.load(None).match(image, mask) == enrolled(["milk"]).match(image, mask & False) == ""
     with pytest.raises(HarError, match="mask is empty"):
         Gallery().add("milk", image, mask & False)
+    with pytest.raises(HarError, match="too small"):
+        Gallery().add("milk", image[:1, :1])
 
 
 @given(st.integers(1, 70), st.integers(1, 70), st.floats(0, 1), st.integers(0, 1000))
@@ -65,7 +67,7 @@ def test_any_image_and_mask_give_a_histogram(height, width, density, seed):
     image = random.integers(0, 256, (height, width, 3), np.uint8) * np.uint8(seed % 5 > 0)
     mask = random.random((height, width)) < density
     mask[random.integers(height), random.integers(width)] = True
-    for view in (describe(image, mask), describe(image)):
+    for view in (describe(image, mask), describe(np.pad(image, ((15, 0), (15, 0), (0, 0)), "edge"))):
         assert view.shape == (VIEW_SIZE,)
         assert view.min() >= 0
         assert view.sum() == pytest.approx(1, abs=1e-4)
