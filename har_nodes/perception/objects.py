@@ -18,7 +18,7 @@ _RECHECK_S = 1.5
 _SKELETON_AGE_S = 0.5
 _MAX_OBJECTS = 40
 _MAX_CLOSE_LOOKS = 4
-_AROUND_HANDS_M = 0.3
+_AROUND_HANDS_M = 0.25
 _MIN_ZOOM = 1.2
 _CUT_OFF_PX = 2
 
@@ -26,7 +26,7 @@ _CUT_OFF_PX = 2
 class ObjectSettings(RuntimeSettings):
     object_size_px: int = Field(320, ge=96, le=1280, description="Longer side of the detector's input.")
     hand_size_px: int = Field(
-        192, ge=0, le=640, description="Side of the closer look around a person's hands; 0 turns it off."
+        224, ge=0, le=640, description="Side of the closer look around a person's hands; 0 turns it off."
     )
     object_rate_hz: float = Field(3.0, ge=0.5, le=120, description="Most runs of the detector a second.")
     object_probability: float = Field(0.15, ge=0.01, le=1, description="Least probability that is reported.")

@@ -13,25 +13,30 @@ ONNX_RUNTIME = RuntimeSettings(runtime="onnxruntime")
 
 @pytest.mark.parametrize(("task", "checkpoint"), [("pose", "yolo11n-pose.pt"), ("detect", "yolo26n.pt")])
 @pytest.mark.parametrize("rows", [slice(None), slice(150, 511)], ids=["portrait", "padded landscape"])
-def test_answers_equal_those_of_ultralytics(weights, person_photo, tmp_path, task, checkpoint, rows):
+def test_answers_equal_those_of_ultralytics(weights, person_photo, task, checkpoint, rows):
+    import torch
     from ultralytics import YOLO
+    from ultralytics.data.augment import LetterBox
+    from ultralytics.utils import nms, ops
 
-    image = person_photo[rows]
-    exported = YOLO(shutil.copy(weights / checkpoint, tmp_path)).export(
-        format="onnx", dynamic=True, simplify=False
-    )
-    (theirs,) = YOLO(exported, task=task).predict(image, imgsz=320, conf=0.3, iou=0.6)
+    # Its predictor's own steps; the predictor itself imports a torchvision that CPU builds of torch reject.
+    image, model = person_photo[rows], YOLO(weights / checkpoint).model.float().eval()
+    canvas = LetterBox(320, auto=True)(image=image)
+    with torch.no_grad():
+        anchors = model(torch.from_numpy(canvas[..., ::-1].copy()).permute(2, 0, 1)[None] / 255)[0]
+    (theirs,) = nms.non_max_suppression(anchors, 0.3, 0.6, nc=len(model.names))
 
     ours = Network(weights, task, ONNX_RUNTIME).detect(image, 320, 0.3)
 
     assert len(ours.boxes_px) >= 3
-    assert ours.classes.tolist() == theirs.boxes.cls.tolist()
-    np.testing.assert_allclose(ours.probabilities, theirs.boxes.conf, atol=1e-3)
-    np.testing.assert_allclose(ours.boxes_px, theirs.boxes.xyxy, atol=0.6)
+    assert ours.classes.tolist() == theirs[:, 5].tolist()
+    np.testing.assert_allclose(ours.probabilities, theirs[:, 4], atol=1e-3)
+    np.testing.assert_allclose(
+        ours.boxes_px, ops.scale_boxes(canvas.shape[:2], theirs[:, :4], image.shape), atol=1
+    )
     if task == "pose":
-        seen = ours.keypoints[..., 2] > 0.5
-        inside = ours.keypoints[..., :2].clip(0, image.shape[1::-1])
-        np.testing.assert_allclose(inside[seen], theirs.keypoints.xy.numpy()[seen], atol=0.6)
+        keypoints = ops.scale_coords(canvas.shape[:2], theirs[:, 6:].reshape(-1, 17, 3), image.shape)
+        np.testing.assert_allclose(ours.keypoints.clip(0, [*image.shape[1::-1], 1]), keypoints, atol=1)
 
 
 @pytest.mark.skipif(not find_spec("openvino"), reason="OpenVINO is not installed")

@@ -1,13 +1,15 @@
 import itertools
+import tarfile
 
+import cv2
 import numpy as np
 import pytest
 
 from har_nodes.perception.attributes import attributes
+from har_nodes.perception.network import shrink
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
-from har_nodes.perception.perceiver import Perceiver
-from har_nodes.recordings.video import read_video
-from har_nodes.records import Frame, Header, Intrinsics, Objects
+from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
+from har_nodes.records import Frame, Header, Intrinsics
 
 
 @pytest.fixture
@@ -45,11 +47,20 @@ def test_histogram_is_red_then_green_then_blue_also_for_a_box_on_the_edge():
     assert histogram.reshape(3, 8).argmax(axis=1).tolist() == [7, 3, 0]
 
 
-def test_closer_look_finds_the_bottle_that_the_whole_frame_misses(finder, weights, data):
-    perceiver, close, whole = Perceiver(weights), 0, 0
-    for frame in read_video(data / "home_video" / "s3_18.mp4"):
-        if isinstance(objects := perceiver.update(frame)[-1], Objects):
-            close += any(thing.name == "bottle" for thing in objects.objects)
-            finder.reset()
-            whole += any(thing.name == "bottle" for thing in finder.update(frame).objects)
-    assert close > whole
+def test_closer_look_finds_small_things_in_hands_that_the_whole_frame_misses(finder, weights, data):
+    people, close, whole = SkeletonFinder(weights, SkeletonSettings()), 0, 0
+    with tarfile.open(data / "stills" / "photos_more.tar") as archive:
+        photos = [
+            archive.extractfile(m).read() for m in archive if m.isfile() and m.name.startswith("texting")
+        ]
+    for photo in photos:
+        room = np.full((480, 640, 3), 120, np.uint8)
+        small = shrink(cv2.imdecode(np.frombuffer(photo, np.uint8), cv2.IMREAD_COLOR), 280)
+        room[100 : 100 + small.shape[0], 150 : 150 + small.shape[1]] = small
+        frame = Frame(Header(), room)
+        people.reset()
+        close += any(
+            thing.name == "cell_phone" for thing in finder.update(frame, people.update(frame)).objects
+        )
+        whole += any(thing.name == "cell_phone" for thing in finder.update(frame).objects)
+    assert close > 1.3 * whole > 0
