@@ -32,7 +32,7 @@ EQUAL = 1e-6
 TOLERANCES = 10.0 ** -np.arange(2, 15)
 REPEATS = 3
 # A peer is stopped once a run takes this many times as long as `solve`.
-PATIENCE = 10
+PATIENCE = 7
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Problem:
 
 
 def make_problem(frames: int, objects: int, classes: int, strength: float) -> Problem:
-    """15 joints and 3 attributes an object, correlated through 20 causes; a class shifts 15% of the groups."""
+    """15 joints, 3 attributes an object, correlated through 20 causes; a class shifts 15% of the groups."""
     random = np.random.default_rng(0)
     joint_sizes, attribute_sizes = [3] * 15, [48, 33, 15] * objects
     sizes = joint_sizes + attribute_sizes

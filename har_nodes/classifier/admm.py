@@ -59,7 +59,10 @@ class _Run:
         slopes = problem.slopes(start)
         self._z = self._x = start
         self._duals = slopes - problem.groups.shrink(slopes, problem.lambdas / 2)
-        factor.follow(factor.balanced_rho(start, self._duals) if start.any() else factor.first_rho(problem))
+        if start.any():
+            factor.follow(factor.balanced_rho(start, self._duals))
+        else:
+            factor.guess(problem)
         self._restart()
 
     def _restart(self) -> None:

@@ -18,10 +18,11 @@ PROBES = 8
 class ShiftedFactor:
     """Kept across problems that share xx and groups, for as long as its ρ suits them."""
 
-    def __init__(self, xx: np.ndarray, groups: Groups) -> None:
+    def __init__(self, xx: np.ndarray, groups: Groups, full_diagonal: np.ndarray) -> None:
+        """xx is rounded in proportion to `full_diagonal`, its diagonal before any elimination."""
         self._xx, self._groups = xx, groups
-        scales = groups.sums(xx.diagonal()) / groups.sizes
-        self._scales = np.where(scales > 0, scales, 1.0)
+        means = groups.sums(np.array([xx.diagonal(), full_diagonal])) / groups.sizes
+        self._scales, self._full_scales = np.where(means > 0, means, 1.0)
         self._min_rho = MIN_RHO
         self._factor = (np.zeros((0, 0)), True)
         self.rho = np.zeros(0)
@@ -30,9 +31,11 @@ class ShiftedFactor:
         """Return targets (C, d) times the inverse of xx + ρ."""
         return cho_solve(self._factor, targets.T, check_finite=False).T
 
-    def first_rho(self, problem: GroupLasso) -> np.ndarray:
-        """Guess the balance, from groups that each explain about a hundredth of ‖y‖²."""
-        return 5 * problem.lambdas * np.sqrt(self._scales / problem.yy.mean())
+    def guess(self, problem: GroupLasso) -> None:
+        """With no weights to balance yet, factor for groups that each explain about a hundredth of ‖y‖²."""
+        rho = 5 * problem.lambdas * np.sqrt(self._scales / problem.yy.mean())
+        self.follow(rho)
+        self.follow(self._stiffened(rho))
 
     def balanced_rho(self, weights: np.ndarray, duals: np.ndarray) -> np.ndarray:
         """Return each group's ratio of dual to weight: with it, ADMM moves both equally fast."""
@@ -68,11 +71,11 @@ class ShiftedFactor:
                 self._factor = cho_factor(shifted.T, lower=True, overwrite_a=True, check_finite=False)
             except LinAlgError:
                 # Centering and subtracting folds leave a singular xx a little short of semidefinite.
-                self._min_rho = 30 * (rho / self._scales).min()
+                self._min_rho = 30 * max(self._min_rho, (rho / self._full_scales).min())
             else:
                 self.rho = rho
                 return True
         raise HarError("these are not the statistics of any frames: xx is not positive semidefinite")
 
     def _bounded(self, rho: np.ndarray) -> np.ndarray:
-        return np.clip(rho, self._min_rho * self._scales, MAX_RHO * self._scales)
+        return np.maximum(np.minimum(rho, MAX_RHO * self._scales), self._min_rho * self._full_scales)

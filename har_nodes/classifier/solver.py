@@ -23,8 +23,8 @@ class Solver:
         self._prepare(np.zeros(len(self._groups.sizes), bool))
 
     def _prepare(self, free_groups: np.ndarray) -> None:
-        self._elimination = Elimination(self._xx, self._groups, free_groups)
-        self._factor = ShiftedFactor(self._elimination.xx, self._elimination.groups)
+        self._elimination = left = Elimination(self._xx, self._groups, free_groups)
+        self._factor = ShiftedFactor(left.xx, left.groups, self._xx.diagonal()[left.kept])
 
     def solve(
         self,

@@ -70,7 +70,7 @@ def _draw_joints(importance: Importance, figure: "Figure") -> None:
     body, bars = figure.subplots(1, 2)
     shares = importance.joint_shares()
     draw_skeleton(body, importance.joints, shares, size_pt=24)
-    _draw_bars(bars, shares, min(len(importance.joints), _JOINT_BARS), shares)
+    _draw_bars(bars, shares, _JOINT_BARS, shares)
 
 
 def _draw_label(importance: Importance, label: str, figure: "Figure") -> None:

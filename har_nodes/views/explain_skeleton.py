@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from har_nodes.classifier.importance import Share
+from har_nodes.classifier.joints import FACE
+from har_nodes.records import COCO_JOINTS
 from har_nodes.views.bones import bones
 
 if TYPE_CHECKING:
@@ -42,24 +44,30 @@ def joint_places(joints: Sequence[str]) -> np.ndarray:
 
 def draw_skeleton(axes: "Axes", joints: Sequence[str], shares: Sequence[Share], size_pt: float) -> None:
     """A joint's area is its share, up to `size_pt` across for the largest. One with no weight is hollow."""
+    from matplotlib import colormaps
+
     on_body = [name for name in joints if name in _PLACES]
-    outline = tuple(dict.fromkeys([*on_body, *(("head", "neck") if "head" in on_body else ())]))
-    for bone in joint_places(outline)[bones(outline)]:
-        axes.plot(*bone.T, color=_BONE_COLOR, linewidth=2, zorder=1)
+    if on_body:
+        _draw_outline(axes, on_body)
     by_name = {name: share / shares[0].share for name, share, _ in shares}
     places, values = joint_places(joints), np.array([by_name.get(name, 0.0) for name in joints])
-    used = values > 0
-    axes.scatter(*places[~used].T, s=12, facecolors="white", edgecolors=_BONE_COLOR)
-    areas = np.maximum(size_pt**2 * values[used], 6)
+    fills = np.where(values[:, None] > 0, colormaps["YlOrRd"](0.25 + 0.75 * values), 1.0)
     axes.scatter(
-        *places[used].T, s=areas, c=values[used], cmap="YlOrRd", vmin=-0.3, vmax=1, edgecolors="white"
+        places[:, 0], places[:, 1], np.maximum(size_pt**2 * values, 14), fills, edgecolors=_BONE_COLOR
     )
     for name, (x, y) in zip(joints, places, strict=True):
         if name not in _PLACES:
             axes.text(x + 0.1, y, name, va="center", fontsize=0.4 * size_pt, clip_on=True)
-    if on_body:
-        for x, side in (-0.5, "R"), (0.5, "L"):
-            axes.text(x, 1.5, side, ha="center", color="gray", fontsize=8)
     right = places[:, 0].max(initial=0.0) + 0.7 if len(on_body) < len(joints) else 0.65
     axes.set(xlim=(-0.65 if on_body else 0.65, right), ylim=(-0.12, 1.9), aspect="equal")
     axes.set_axis_off()
+
+
+def _draw_outline(axes: "Axes", joints: Sequence[str]) -> None:
+    """Draw a whole body, so that a set of a few joints can be read too."""
+    limbs = [name for name in COCO_JOINTS if name not in FACE]
+    head = ("neck", "head") if "head" in joints or "nose" not in joints else ()
+    outline = tuple(dict.fromkeys((*joints, *limbs, *head)))
+    axes.plot(*joint_places(outline)[bones(outline)].T, color=_BONE_COLOR, linewidth=2, zorder=1)
+    for x, side in (-0.5, "R"), (0.5, "L"):
+        axes.text(x, 1.5, side, ha="center", color="gray", fontsize=8)

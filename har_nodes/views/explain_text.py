@@ -18,7 +18,7 @@ def model_facts(model: Model, importance: Importance) -> dict[str, str]:
         "Features": f"{features.kind}: {features.size} values in {len(features.groups)} groups",
         "Lambda": f"{head.lambda1:.3g} for joints, {head.lambda2:.3g} for objects",
         "Blocks used": f"{(importance.norms > 0).sum()} of {importance.norms.size}",
-        "Weight": ", ".join(map(_words, importance.attribute_shares())) or NO_WEIGHT,
+        "Weight by kind": ", ".join(map(_words, importance.attribute_shares())) or NO_WEIGHT,
     }
 
 

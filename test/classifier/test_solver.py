@@ -110,7 +110,7 @@ def scenarios():
 
 
 def assert_optimal(problem, weights):
-    """The conditions for an optimum: a used group's gradient cancels its penalty's, and no other exceeds λ."""
+    """At an optimum, a used group's gradient cancels its penalty's, and no other exceeds λ."""
     pull = 2 * problem.x.T @ (problem.Y - problem.x @ weights)
     norms, lambdas = problem.norms(weights), problem.lambdas[:, None]
     push = weights * (lambdas / np.where(norms > 0, norms, 1)).repeat(problem.sizes, axis=0)
@@ -260,3 +260,13 @@ def test_other_number_types_over_several_chunks_give_the_same_weights(kind):
     weights = replace(plain, T=T, O=O, Y=Y).solved()
     assert weights.any()
     assert problem.objective(weights) == pytest.approx(solve_gram(*problem.statistics()).objective, rel=1e-7)
+
+
+@pytest.mark.parametrize(("lambda1", "lambda2"), [(0.01, 0.01), (0, 1), (1, 0), (0, 0)])
+def test_singular_statistics_survive_storage_in_single_precision(lambda1, lambda2):
+    problem = make_problem(lambda1, lambda2)
+    problem.O[1:6] = np.random.default_rng(0).normal(size=(5, 2)) @ problem.T[:2]
+    xx, *rest = problem.statistics()
+    weights = solve_gram(xx.astype(np.float32), *rest, tolerance=1e-5).weights
+    assert problem.objective(weights) == pytest.approx(problem.objective(problem.solved()), rel=1e-4)
+    assert np.abs(weights).max() < 10
