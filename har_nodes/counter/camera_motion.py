@@ -15,6 +15,8 @@ MIN_TURN_RAD_S = 0.02
 MAX_ERROR_PX = 0.7
 MAX_TREMOR_PX = 2.5
 MIN_CORNERS = 8
+MIN_PATTERN = 1.5
+GRID = (10, 8)
 
 
 def robot_moved(before: RobotPose | None, now: RobotPose) -> bool:
@@ -63,18 +65,22 @@ class Landmarks:
         )
         seen = (status.ravel() == 1) & (error.ravel() < 10)
         self.worn = seen.mean() < 0.7
-        steps = found - self._corners
-        stayed = seen & (np.linalg.norm(steps - self._tremor, axis=1) < MAX_ERROR_PX)
-        agreeing = self._agreeing(found, seen)
-        if agreeing.sum() > max(3 * (stayed & ~agreeing).sum(), 0.3 * len(seen)):
-            if np.median(np.linalg.norm(steps[agreeing], axis=1)) > MAX_TREMOR_PX:
-                return View.SHIFTED
-            self._tremor = np.median(steps[agreeing], axis=0)
+        stayed = seen & (np.linalg.norm(found - self._corners - self._tremor, axis=1) < MAX_ERROR_PX)
+        if stayed.mean() > 0.5:
+            self._tremor = np.median((found - self._corners)[stayed], axis=0)
             return View.SAME
+        misfit = self._misfit(detail, np.column_stack([np.eye(2), self._tremor]))
+        if seen.sum() >= MIN_CORNERS // 2:
+            motion, _ = cv2.estimateAffinePartial2D(self._corners[seen], found[seen], ransacReprojThreshold=1)
+            if motion is not None and self._explains(self._misfit(detail, motion), misfit):
+                steps = cv2.transform(self._corners[None], motion)[0] - self._corners
+                self._tremor = steps.mean(axis=0)
+                return View.SHIFTED if np.abs(steps).max() > MAX_TREMOR_PX else View.SAME
         fixed = np.ones(len(seen), bool)
         for region in movable:
             fixed &= ~region.grown(5).mask[tuple(self._corners.astype(int).T[::-1])]
-        return View.LOST if fixed.sum() >= MIN_CORNERS and stayed[fixed].mean() < 0.1 else View.SAME
+        lost = fixed.sum() >= MIN_CORNERS and stayed[fixed].mean() < 0.1 and np.nanmean(misfit) > 0.7
+        return View.LOST if lost else View.SAME
 
     def steadied(self, picture: np.ndarray) -> np.ndarray:
         """Return the picture last given to `view` without the camera's tremor."""
@@ -83,19 +89,27 @@ class Landmarks:
         back = np.column_stack([np.eye(2), -self._tremor])
         return cv2.warpAffine(picture, back, picture.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
 
-    def _agreeing(self, found: np.ndarray, seen: np.ndarray) -> np.ndarray:
-        """Return which corners moved as one, or none unless they are spread as widely as all corners are."""
-        agreeing = np.zeros_like(seen)
-        if seen.sum() >= MIN_CORNERS // 2:
-            _, inliers = cv2.estimateAffinePartial2D(
-                self._corners[seen], found[seen], ransacReprojThreshold=1.0
-            )
-            agreeing[seen] = inliers.ravel() == 1
-        wide = (
-            agreeing.any()
-            and (np.ptp(self._corners[agreeing], axis=0) >= 0.6 * np.ptp(self._corners, axis=0)).all()
+    def _misfit(self, detail: np.ndarray, motion: np.ndarray) -> np.ndarray:
+        """Return, for each cell of a grid, the part of its pattern that `motion` leaves unexplained, or NaN."""
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        back = cv2.warpAffine(
+            detail, motion, detail.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
         )
-        return agreeing & wide
+        pattern, rest = (
+            cv2.resize(
+                cv2.absdiff(self._detail, other).astype(np.float32), GRID, interpolation=cv2.INTER_AREA
+            )
+            for other in (np.full_like(back, 128), back)
+        )
+        return np.where(pattern >= min(MIN_PATTERN, pattern.max()), rest / (pattern + 1e-6), np.nan)
+
+    @staticmethod
+    def _explains(moved: np.ndarray, stayed: np.ndarray) -> bool:
+        """Tell whether cells far apart fit a moved camera, and hardly any fits only one that stayed."""
+        for_it, against = (moved < 0.6) & (moved < 0.7 * stayed), (stayed < 0.6) & (stayed < 0.7 * moved)
+        if for_it.sum() < max(4, 6 * against.sum()):
+            return False
+        return bool((np.ptp(np.argwhere(for_it), axis=0) >= np.divide(for_it.shape, 2)).any())
 
 
 def _detail(picture: np.ndarray) -> np.ndarray:

@@ -1,27 +1,28 @@
 """Reads one zone that has come to rest: did something come, did something go, or was it only light?"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from har_nodes.counter.inventory import Item, colors_of
 from har_nodes.counter.look import Look
-from har_nodes.counter.regions import Region, box_overlap, regions_of, standing_out
-from har_nodes.counter.survey import MIN_AREA_PX, has_shape, object_sized
+from har_nodes.counter.regions import Region, box_overlap, grow, regions_of, standing_out
+from har_nodes.counter.survey import MIN_AREA_PX, has_shape, object_sized, stands_free, thing_in
 
 
 @dataclass
 class Change:
     zone: Region
     left: list[Item] = field(default_factory=list)
-    """Known objects, or new ones without an id, each with the region that it had."""
+    """Known objects, or new ones without an id."""
     came: list[Region] = field(default_factory=list)
-    clear: bool = False
-    """The outline shows a coming or a going, and not both."""
-    outlined: bool = False
-    """And it does so nearly all the way round a compact shape, unlike a reflection or a fold."""
+    outlined: float = 0.0
+    """The part of the outline that shows the coming or the going; 0 for an exchange, or for neither."""
     light: bool = False
     """Only brightness changed, as for a shadow, but also for a plain gray object."""
+    attached: bool = False
+    """The zone was cut out of a larger one, which may be a body."""
 
 
 def read_change(look: Look, zone: Region, items: list[Item], others: np.ndarray) -> Change:
@@ -33,34 +34,65 @@ def read_change(look: Look, zone: Region, items: list[Item], others: np.ndarray)
     edges, light = scene.edges(zone), scene.only_light(parts[0])
     if light and scene.shows_through(parts[0]):
         return Change(zone, light=True)
-    body = scene.body_of(parts[0])
-    outlined = max(edges.new, edges.gone) > 0.5 and has_shape(
-        scene.now if edges.arrived else scene.before, body
-    )
     if edges.arrived:
-        return Change(zone, came=[body], clear=True, outlined=outlined, light=light)
+        return Change(zone, came=[scene.body_of(parts[0])], outlined=edges.new, light=light)
     if edges.left:
+        body = scene.body_of(parts[0])
         gone = [item for item in items if item.region.share(scene.changed) > 0.5]
         if len(gone) == 1 and box_overlap(gone[0].region.box, body.box) > 0.6:
             gone[0].region, light = body, False
-        return Change(zone, gone or _unknown(look, [body]), clear=True, outlined=outlined, light=light)
-    before, now = (
-        [
-            each
-            for each in regions_of(standing_out(image, zone, others), zone.area // 10)
-            if has_shape(image, each)
-        ]
-        for image in (scene.before, scene.now)
-    )
-    if light or not object_sized(zone):
+        return Change(zone, gone or _unknown(look, [body]), outlined=edges.gone, light=light)
+    if light or zone.touches_border or not object_sized(zone):
         return Change(zone, light=light)
-    if not now or not (items or before):
-        return Change(zone)
+    before, now = (_things(image, zone, others) for image in (scene.before, scene.now))
+    sure = any(not item.doubtful for item in items)
+    free = before and now and stands_free(scene.before, before[0]) and stands_free(scene.now, now[0])
+    if not (free or (sure and now)) or edges.new + edges.gone < 0.15:
+        # A small thing on a patterned one wipes out as many edges as it makes.
+        return (
+            Change(zone, came=[scene.body_of(parts[0])], outlined=edges.new / 2)
+            if edges.new > 0.1
+            else Change(zone)
+        )
     if len(items) == len(before) == 1:
         items[0].region = before[0]
     return Change(zone, items or _unknown(look, before), now)
 
 
+def released(look: Look, zones: list[Region], others: np.ndarray) -> Iterator[Change]:
+    """Yield the objects that were let go within zones that cannot be judged as a whole.
+
+    That happens where an object is put down on the spot that a person, or it itself, has just cleared.
+    """
+    scene = look.scene
+    regions = []
+    for sighting in look.sightings.things(look.stamp_s):
+        box = Region.of_box(sighting.box, others.shape)
+        if box.share(scene.changed) > 0.4 and look.rests(box):
+            regions.append(thing_in(scene.now, sighting.box))
+    for zone in zones:
+        if zone.area > 8 * MIN_AREA_PX and zone.touches_border:
+            regions += _things(scene.now, zone, others)
+    for region in regions:
+        if region.touches_border or region.share(scene.changed) < 0.5 or not look.rests(region):
+            continue
+        edges = scene.edges(region)
+        if edges.new > 0.4 and edges.arrived and _is_let_go(look, region):
+            yield Change(region, came=[region], outlined=edges.new, attached=True)
+
+
+def _is_let_go(look: Look, region: Region) -> bool:
+    """Tell whether there is no new edge near `region`, as a hand on it would make."""
+    ring = region.grown(7).mask & ~region.grown(3).mask
+    return bool(ring.any()) and Region(ring).share(look.scene.new_edges(region.window(8))) < 0.04
+
+
+def _things(image: np.ndarray, zone: Region, others: np.ndarray) -> list[Region]:
+    parts = regions_of(grow(grow(standing_out(image, zone, others), -1), 1), 2 * MIN_AREA_PX)
+    return [part for part in parts if object_sized(part) and has_shape(image, part)]
+
+
 def _unknown(look: Look, regions: list[Region]) -> list[Item]:
-    sized = filter(object_sized, regions)
-    return [Item(region, colors_of(look.scene.before, region), doubtful=True) for region in sized]
+    before = look.scene.before
+    things = (region for region in regions if object_sized(region) and has_shape(before, region))
+    return [Item(region, colors_of(before, region), doubtful=True) for region in things]

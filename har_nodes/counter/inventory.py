@@ -55,15 +55,24 @@ class Item:
     def call(self, by_shape: str, probability: float) -> None:
         """Keep the class of which the detector was surest."""
         if by_shape and probability > self.shape_probability:
-            self.by_shape, self.shape_probability = by_shape, probability
+            self.by_shape, self.shape_probability, self.doubtful = by_shape, probability, False
 
 
 def colors_of(image: np.ndarray, region: Region) -> np.ndarray:
     """Return an even sample of the region's colors, as brightness and two chromaticities on log scales."""
     pixels = region.grown(-2).of(image)
-    logs = np.log(pixels[np.linspace(0, len(pixels) - 1, 96).astype(int)] + 30.0)
+    return _color_axes(pixels[np.linspace(0, len(pixels) - 1, 96).astype(int)])
+
+
+def _color_axes(pixels: np.ndarray) -> np.ndarray:
+    logs = np.log(pixels + 30.0)
     brightness = logs.mean(axis=1)
     return np.column_stack([0.3 * brightness, logs[:, 0] - brightness, logs[:, 2] - brightness])
+
+
+def has_colors(pixels: np.ndarray, colors: np.ndarray) -> np.ndarray:
+    """Tell which of `pixels` have a color that is common among `colors`."""
+    return (cdist(_color_axes(pixels), colors[::4]) < ALIKE / 2).sum(axis=1) >= 2
 
 
 def color_distance(first: np.ndarray, second: np.ndarray) -> float:

@@ -1,22 +1,26 @@
 """Everything that is known about one moment, for those who judge it."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from har_nodes.counter.doubts import Doubts
 from har_nodes.counter.gallery import Gallery
 from har_nodes.counter.inventory import Item, colors_of
 from har_nodes.counter.motion import MotionDetector
 from har_nodes.counter.naming import counter_name
 from har_nodes.counter.placement import Placement
-from har_nodes.counter.regions import Region, grow, regions_of
+from har_nodes.counter.regions import Region, grow, regions_of, union
 from har_nodes.counter.scene import StillScene
 from har_nodes.counter.settings import CounterSettings
 from har_nodes.counter.sightings import Sightings
 
 CROWD_GAP_PX = 5
+RAY_PX = 45
+_DIRECTIONS = np.array([(math.cos(x), math.sin(x)) for x in np.linspace(0, math.tau, 24, endpoint=False)])
 
 
 @dataclass(eq=False)
@@ -26,6 +30,7 @@ class Look:
     """At full resolution."""
     scene: StillScene
     motion: MotionDetector
+    doubts: Doubts
     sightings: Sightings
     placement: Placement
     gallery: Gallery
@@ -47,15 +52,28 @@ class Look:
         return self.placement.apart(first, second, self.settings.move_tolerance_mm)
 
     def union(self, items: Iterable[Item]) -> np.ndarray:
-        mask = np.zeros_like(self.limbs)
-        for item in items:
-            mask |= item.region.mask
-        return mask
+        return union((item.region for item in items), self.limbs.shape)
 
     def stands_alone(self, region: Region) -> bool:
         """Tell an object from a fold of a shirt, which is one of many changes that reach the picture's edge."""
         crowd = next((each for each in self._crowds if region.share(each.mask) > 0.5), None)
         return crowd is None or region.grown(CROWD_GAP_PX).area > 0.6 * crowd.area
+
+    def has_room(self, zone: Region) -> bool:
+        """Tell whether `zone` is thick and compact, with little else that changed right beside it."""
+        ring = zone.grown(8).mask & ~zone.mask
+        compact = zone.outline.area < 0.5 * zone.area and zone.solidity > 0.7
+        return compact and np.count_nonzero(ring & self.scene.changed) <= 0.15 * np.count_nonzero(ring)
+
+    def is_enclosed(self, region: Region) -> bool:
+        """Tell whether other changes lie in most directions from `region`, as they do within a body."""
+        reach_px = np.arange(0, RAY_PX + math.sqrt(region.area) / 2, 1.5)
+        x, y = np.moveaxis(region.centroid + reach_px[:, None, None] * _DIRECTIONS, 2, 0).astype(int)
+        height, width = region.mask.shape
+        inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+        others = self.scene.changed & ~region.grown(5).mask
+        hits = (others[y.clip(0, height - 1), x.clip(0, width - 1)] & inside).any(axis=0)
+        return bool(hits.sum() > max(2, 1.5 * (~hits & inside[-1]).sum()))
 
     def thing(self, region: Region) -> Item:
         """Describe and name what is now seen in `region`."""

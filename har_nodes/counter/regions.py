@@ -1,11 +1,11 @@
 """Sets of pixels in the reduced picture."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
-from scipy import ndimage
 
 Window = tuple[slice, slice]
 
@@ -14,6 +14,18 @@ def grow(mask: np.ndarray, by_px: int) -> np.ndarray:
     """Return a boolean mask with its edge moved outward, or inward for a negative distance."""
     kernel = np.ones((2 * abs(by_px) + 1,) * 2, np.uint8)
     return (cv2.dilate if by_px > 0 else cv2.erode)(mask.view(np.uint8), kernel).view(bool)
+
+
+def strongest(image: np.ndarray) -> np.ndarray:
+    """Return the largest of each pixel's three channels."""
+    blue, green, red = cv2.split(image)
+    return cv2.max(cv2.max(blue, green), red)
+
+
+def spread(image: np.ndarray, reach_px: int = 1) -> np.ndarray:
+    """Return the range of values around each pixel: the strength of an edge."""
+    ranges = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((2 * reach_px + 1,) * 2, np.uint8))
+    return ranges if ranges.ndim == 2 else strongest(ranges)
 
 
 def filled(mask: np.ndarray) -> np.ndarray:
@@ -102,6 +114,13 @@ def regions_of(mask: np.ndarray, min_area: int) -> list[Region]:
     ]
 
 
+def union(regions: Iterable[Region], shape: tuple[int, ...]) -> np.ndarray:
+    mask = np.zeros(shape, bool)
+    for region in regions:
+        mask |= region.mask
+    return mask
+
+
 def box_overlap(first: np.ndarray, second: np.ndarray) -> float:
     """Return the intersection of two boxes over their union."""
     shared = np.prod(np.maximum(np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2]), 0))
@@ -115,9 +134,12 @@ def standing_out(image: np.ndarray, zone: Region, others: np.ndarray) -> np.ndar
     unknown = grow(inside | others[window], 2)
     mask = np.zeros_like(zone.mask)
     if not unknown.all():
-        nearest = ndimage.distance_transform_edt(unknown, return_distances=False, return_indices=True)
         patch = image[window].astype(np.float32)
-        contrast = np.abs(patch - cv2.blur(patch, (3, 3))[tuple(nearest)]).max(axis=2)
+        _, nearest = cv2.distanceTransformWithLabels(
+            unknown.view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        )
+        surface = cv2.blur(patch, (3, 3))[~unknown].take(nearest - 1, axis=0)
+        contrast = strongest(cv2.absdiff(patch, surface))
         distinct = inside & (contrast > max(14, 0.3 * np.percentile(contrast[inside], 90)))
         mask[window] = filled(grow(grow(distinct, 1), -1))
     return mask

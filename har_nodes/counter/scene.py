@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from har_nodes.counter.light import lighting
-from har_nodes.counter.regions import Region, Window, connected_to, filled, grow
+from har_nodes.counter.regions import Region, Window, connected_to, filled, grow, spread, strongest
 
 MAX_SHADE = 2.4
 """A shadow or a lamp changes brightness by at most this factor."""
@@ -56,13 +56,11 @@ class StillScene:
         noise = float(np.median(tint[::4, ::4]))
         log_now, log_before = cv2.log(bright_now + 90), cv2.log(bright_before + 90)
         # An edge that both pictures have may have shifted by part of a pixel.
-        slack = np.minimum(_spread(log_now), _spread(log_before))
-        self.recolored = tint > max(MIN_TINT, 4 * noise) + bright_now * (0.03 + 0.15 * slack)
-        sharpness = (_spread(log_now - log_before) - slack) / max(MIN_EDGE, 0.04 * noise)
-        sure, faint = (
-            cv2.medianBlur((self.recolored | (sharpness > limit)).view(np.uint8), 3).view(bool)
-            for limit in (1, 0.55)
-        )
+        slack = np.minimum(spread(log_now), spread(log_before))
+        tint /= max(MIN_TINT, 4 * noise) + bright_now * (0.03 + 0.15 * slack)
+        sharpness = (spread(log_now - log_before) - slack) / max(MIN_EDGE, 0.04 * noise)
+        self.recolored, evidence = tint > 1, cv2.max(tint, sharpness)
+        sure, faint = (cv2.medianBlur((evidence > x).view(np.uint8), 3).view(bool) for x in (1, 0.6))
         self.changed = filled(grow(grow(connected_to(sure, faint), 2), -2))
         self._history.append((stamp_s, self.changed.copy()))
 
@@ -88,7 +86,7 @@ class StillScene:
     def edges(self, region: Region) -> Edges:
         window = region.window(3)
         outline = region.outline.mask[window]
-        now, before = (_spread(image[window], 2).max(axis=2)[outline] for image in (self.now, self.before))
+        now, before = (spread(image[window], 2)[outline] for image in (self.now, self.before))
         return Edges(float(np.mean(now > 1.6 * before + 8)), float(np.mean(before > 1.6 * now + 8)))
 
     def only_light(self, region: Region) -> bool:
@@ -98,7 +96,7 @@ class StillScene:
             return False
         window = core.window(3)
         shade = np.log((_total(self.now[window]) + 30) / (_total(self.before[window]) + 30))
-        return bool(np.mean(_spread(shade)[core.mask[window]] > MIN_EDGE / 2) < 0.2)
+        return bool(np.mean(spread(shade)[core.mask[window]] > MIN_EDGE / 2) < 0.2)
 
     def shows_through(self, region: Region) -> bool:
         """Tell whether the still scene's fine pattern can still be seen in `region`."""
@@ -107,7 +105,7 @@ class StillScene:
 
     def new_edges(self, window: Window) -> np.ndarray:
         """Return the mask of the edges in `window` that the still scene does not have."""
-        now, before = (_spread(image[window]).max(axis=2) for image in (self.now, self.before))
+        now, before = (spread(image[window]) for image in (self.now, self.before))
         mask = np.zeros_like(self.changed)
         mask[window] = (now > 1.6 * cv2.dilate(before, _SQUARE) + 16) & self.changed[window]
         return mask
@@ -120,7 +118,7 @@ class StillScene:
     def body_of(self, region: Region) -> Region:
         """Return `region` without the blur around it and, where color tells them apart, its shadow."""
         window = region.window(3)
-        step = cv2.absdiff(self.now[window], self.before[window]).max(axis=2)
+        step = strongest(cv2.absdiff(self.now[window], self.before[window]))
         inside = region.mask[window]
         colored = filled(grow(grow(self.recolored[window] & inside, 2), -2))
         if np.count_nonzero(colored) > 0.5 * region.area:
@@ -137,8 +135,3 @@ def _smoothed(picture: np.ndarray) -> np.ndarray:
 
 def _total(image: np.ndarray) -> np.ndarray:
     return cv2.transform(image, _SUM)
-
-
-def _spread(image: np.ndarray, reach_px: int = 1) -> np.ndarray:
-    """Return the range of values around each pixel."""
-    return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _SQUARE, iterations=reach_px)

@@ -33,10 +33,10 @@ def take_detections(look: Look, inventory: Inventory) -> None:
             inventory.add(item)
 
 
-def take_islands(look: Look, inventory: Inventory, uncovered: np.ndarray) -> None:
-    """List what the gallery knows or what plainly is an object, in the part of `uncovered` that is at rest."""
-    clear = look.placement.watched.copy()
-    clear &= ~grow(look.scene.changed | look.motion.moving | look.limbs, 2)
+def take_islands(look: Look, inventory: Inventory) -> None:
+    """List what the gallery knows or what plainly is an object, wherever the scene has newly come to rest."""
+    uncovered = look.doubts.unsurveyed
+    clear = look.placement.watched & ~grow(look.scene.changed | look.motion.moving | look.limbs, 2)
     fresh = uncovered & clear & ~grow(look.union(inventory.standing), 5)
     if np.count_nonzero(grow(fresh, -2)) < MIN_AREA_PX:
         return
@@ -55,3 +55,4 @@ def take_islands(look: Look, inventory: Inventory, uncovered: np.ndarray) -> Non
     for item in unnamed:
         if item.region.share(look.union(inventory.standing)) < 0.3:
             inventory.add(item)
+            item.doubtful = True

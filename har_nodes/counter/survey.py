@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from har_nodes.counter.regions import Region, filled, grow, regions_of, standing_out
+from har_nodes.counter.regions import Region, filled, grow, regions_of, spread, standing_out, strongest
 
 MIN_AREA_PX = 40
 MAX_AREA_SHARE = 0.2
@@ -31,7 +31,7 @@ def has_shape(image: np.ndarray, region: Region) -> bool:
     if region.area < 2 * MIN_AREA_PX or region.solidity < 0.7 or region.outline.area > 0.6 * region.area:
         return False
     window = region.window(3)
-    rim = cv2.dilate(_steps(image[window]), np.ones((3, 3), np.uint8))[region.outline.mask[window]]
+    rim = cv2.dilate(spread(image[window]), np.ones((3, 3), np.uint8))[region.outline.mask[window]]
     return bool(np.percentile(rim, 30) > MIN_RIM)
 
 
@@ -40,9 +40,9 @@ def stands_free(image: np.ndarray, region: Region) -> bool:
     if region.touches_border or not has_shape(image, region):
         return False
     window = region.window(8)
-    steps = _steps(image[window])
+    steps = spread(image[window])
     rim, ring = steps[region.outline.mask[window]], steps[region.grown(5).outline.mask[window]]
-    return bool(np.median(rim) > 1.5 * np.percentile(ring, 92))
+    return bool(np.median(rim) > 1.5 * np.percentile(ring, 92) and np.median(rim) > 4 * np.median(ring))
 
 
 def thing_in(picture: np.ndarray, box: np.ndarray) -> Region:
@@ -52,14 +52,9 @@ def thing_in(picture: np.ndarray, box: np.ndarray) -> Region:
     return parts[0] if parts else zone
 
 
-def _steps(picture: np.ndarray) -> np.ndarray:
-    blue, green, red = cv2.split(cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
-    return cv2.max(cv2.max(blue, green), red)
-
-
 def _enclosed_by_edges(picture: np.ndarray) -> np.ndarray:
     """Return all but the wide, smooth areas, which suits a plain surface in any light."""
-    steps = _steps(cv2.GaussianBlur(picture, (3, 3), 0))
+    steps = spread(cv2.GaussianBlur(picture, (3, 3), 0))
     smooth = grow(steps < max(10, 2.5 * np.median(steps)), -1)
     surface = np.zeros_like(smooth)
     for area in regions_of(smooth, smooth.size // 50):
@@ -74,6 +69,6 @@ def _unlike_surroundings(picture: np.ndarray) -> Iterator[np.ndarray]:
     """Yield what differs from the median color around it, which suits a patterned surface."""
     quarter = cv2.resize(picture, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
     surface = cv2.resize(cv2.medianBlur(quarter, 31), picture.shape[1::-1])
-    contrast = cv2.absdiff(cv2.medianBlur(picture, 3), surface).max(axis=2)
+    contrast = strongest(cv2.absdiff(cv2.medianBlur(picture, 3), surface))
     for factor in (1, 2):
         yield grow(grow(contrast > factor * max(16, 3 * np.median(contrast)), 1), -1)

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
-from har_nodes.counter.actions import Actions
+from har_nodes.counter.actions import find_actions
 from har_nodes.counter.calibration import Calibration
 from har_nodes.counter.camera_motion import Landmarks, View
+from har_nodes.counter.doubts import Doubts
 from har_nodes.counter.gallery import Gallery
 from har_nodes.counter.inventory import Inventory
 from har_nodes.counter.look import Look
@@ -40,13 +41,14 @@ class Viewpoint:
         self._landmarks = Landmarks(picture)
         self._sightings = Sightings(frame.image_bgr.shape[1::-1], picture.shape[:2])
         self.placement = Placement(frame, picture.shape[:2], calibration)
-        self._actions: Actions | None = None
+        self._doubts: Doubts | None = None
+        self._undecided = False
         self._differed_s = self._compared_s = self._found_s = frame.header.stamp_s
         self._surveyed_s = -np.inf
 
     @property
     def steady(self) -> bool:
-        return self._actions is not None
+        return self._doubts is not None
 
     def hear(self, record: Skeletons | Objects) -> None:
         header = record.header
@@ -67,7 +69,15 @@ class Viewpoint:
         if self.steady or last or stamp_s - self._first.stamp_s >= STEADY_S:
             self.placement.check(frame)
             if awake or self._sightings.has_unread:
-                parts = (self._scene, self._motion, self._sightings, self.placement, self._gallery)
+                self._doubts = self._doubts or Doubts(*self._sightings.bodies(stamp_s))
+                parts = (
+                    self._scene,
+                    self._motion,
+                    self._doubts,
+                    self._sightings,
+                    self.placement,
+                    self._gallery,
+                )
                 self._judge(Look(stamp_s, frame.image_bgr, *parts, settings, last), awake)
         return True
 
@@ -78,9 +88,9 @@ class Viewpoint:
     def _is_awake(self, picture: np.ndarray, stamp_s: float) -> bool:
         if self._motion.differs(picture):
             self._differed_s = stamp_s
-        if self._actions is None or stamp_s - self._differed_s < AFTERMATH_S:
+        if not self.steady or stamp_s - self._differed_s < AFTERMATH_S:
             return True
-        return self._actions.busy and stamp_s - self._compared_s > IDLE_LOOK_S
+        return self._undecided and stamp_s - self._compared_s > IDLE_LOOK_S
 
     def _compare(self, picture: np.ndarray, stamp_s: float) -> View:
         view = self._landmarks.view(picture, (item.region for item in self._inventory.items))
@@ -91,15 +101,12 @@ class Viewpoint:
         return view
 
     def _judge(self, look: Look, awake: bool) -> None:
-        self._actions = self._actions or Actions(self._inventory, look)
         take_detections(look, self._inventory)
         if not awake:
             return
-        self._actions.update(look)
+        self._undecided = find_actions(look, self._inventory)
         if look.stamp_s - self._surveyed_s > SURVEY_EVERY_S:
             self._surveyed_s = look.stamp_s
-            take_islands(look, self._inventory, self._actions.uncovered)
-        if any(item.news for item in self._inventory.items) or (
-            self._landmarks.worn and not self._actions.busy
-        ):
+            take_islands(look, self._inventory)
+        if any(item.news for item in self._inventory.items) or (self._landmarks.worn and not self._undecided):
             self._landmarks.pick(self._scene.before.astype(np.uint8))
