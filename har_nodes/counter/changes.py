@@ -7,7 +7,7 @@ import numpy as np
 
 from har_nodes.counter.inventory import Item, colors_of
 from har_nodes.counter.look import Look
-from har_nodes.counter.regions import Region, box_overlap, grow, regions_of, standing_out
+from har_nodes.counter.regions import Region, box_overlap, grow, regions_of, standing_out, union
 from har_nodes.counter.survey import MIN_AREA_PX, has_shape, object_sized, stands_free, thing_in
 
 
@@ -65,14 +65,15 @@ def released(look: Look, zones: list[Region], others: np.ndarray) -> Iterator[Ch
     That happens where an object is put down on the spot that a person, or it itself, has just cleared.
     """
     scene = look.scene
-    regions = []
+    regions, boxes = [], []
     for sighting in look.sightings.things(look.stamp_s):
-        box = Region.of_box(sighting.box, others.shape)
-        if box.share(scene.changed) > 0.4 and look.rests(box):
+        boxes.append(Region.of_box(sighting.box, others.shape))
+        if boxes[-1].share(scene.changed) > 0.4 and look.rests(boxes[-1]):
             regions.append(thing_in(scene.now, sighting.box))
+    detected = union(boxes, others.shape)
     for zone in zones:
         if zone.area > 8 * MIN_AREA_PX and zone.touches_border:
-            regions += _things(scene.now, zone, others)
+            regions += [thing for thing in _things(scene.now, zone, others) if thing.share(detected) < 0.7]
     for region in regions:
         if region.touches_border or region.share(scene.changed) < 0.5 or not look.rests(region):
             continue

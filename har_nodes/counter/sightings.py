@@ -8,11 +8,10 @@ import numpy as np
 
 from har_nodes.counter.naming import LIVING, counter_name, is_credible
 from har_nodes.counter.regions import Region, box_overlap
-from har_nodes.records import Objects, Skeleton, Skeletons
+from har_nodes.records import SEEN, Objects, Skeleton, Skeletons
 
 SKELETONS_LAST_S = 1.0
 OBJECTS_LAST_S = 2.5
-SEEN = 0.5
 
 
 @dataclass(frozen=True, eq=False)

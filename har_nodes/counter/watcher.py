@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from har_nodes.counter.calibration import Calibration
 from har_nodes.counter.camera_motion import robot_moved
 from har_nodes.counter.gallery import Gallery
@@ -19,11 +21,12 @@ REPORT_EVERY_S = 0.25
 class CounterWatcher:
     def __init__(self, settings: CounterSettings, gallery: Gallery, calibration: Calibration | None) -> None:
         self.settings = settings
-        self._gallery, self._calibration = gallery, calibration
+        self._gallery, self._given_calibration = gallery, calibration
         self._inventory = Inventory()
         self.reset()
 
     def reset(self) -> None:
+        self._calibration = self._given_calibration
         self._frame: Frame | None = None
         self._pose: RobotPose | None = None
         self._driving = False
@@ -50,6 +53,12 @@ class CounterWatcher:
         self._viewpoint.see(self._frame, self.settings, last=True)
         return self._report(self._frame, self._viewpoint)
 
+    def cut_out(self, object_id: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the part of the last frame that shows a listed object, and its mask."""
+        assert self._frame is not None and self._viewpoint is not None
+        item = next(item for item in self._inventory.items if item.id == object_id)
+        return self._viewpoint.placement.cut_out(self._frame.image_bgr, item.region)
+
     def _see(self, frame: Frame) -> Counter | None:
         stamp_s, previous = frame.header.stamp_s, self._frame
         if previous is not None and (
@@ -66,6 +75,8 @@ class CounterWatcher:
         if viewpoint is None or self._driving or not viewpoint.see(frame, self.settings):
             self._suspended, self._driving = viewpoint is not None or self._driving, False
             self._inventory.clear()
+            if self._suspended and self._calibration and not len(self._calibration.landmarks):
+                self._calibration = None  # Nothing in its view could show that the camera is back.
             viewpoint = self._viewpoint = Viewpoint(frame, self._inventory, self._gallery, self._calibration)
         self._suspended &= not viewpoint.steady
         return self._report(frame, viewpoint) if viewpoint.steady or self._suspended else None
