@@ -1,5 +1,6 @@
 """What the cook has handled, and what is therefore left to fetch."""
 
+import math
 from collections import Counter as Tally
 from collections.abc import Set
 from typing import NamedTuple
@@ -34,6 +35,8 @@ class Assistant:
         self._book = book
         self._pause_s = pause_s
         self._uses: dict[str, _Use] = {}
+        self._dish: Attempt | None = None
+        self._dish_start_s = 0.0
         self._open_advice: tuple[Set[str], Set[str], Advice] = (set(), set(), Advice())
         self._needs = {recipe.name: Needs(recipe.needed, ()) for recipe in book.recipes}
         self._needs_for: tuple[Set[str], Set[str]] = (set(), set())
@@ -43,7 +46,9 @@ class Assistant:
         known = self._book.users.keys()
         if not known & (stock.actions.keys() | stock.removed):
             return
-        from_s = (attempt.start_s if attempt else now_s) - self._pause_s
+        if attempt:
+            self._dish_start_s, self._dish = self._start_s(attempt), attempt
+        from_s = (self._dish_start_s if attempt else now_s) - self._pause_s
         self._uses = {name: use for name, use in self._uses.items() if use.at_s > from_s}
         self._uses.update((name, _Use(now_s, False)) for name in known & stock.actions.keys())
         # Taking an object away is its use only if it was not used before: otherwise it is tidying up.
@@ -51,18 +56,20 @@ class Assistant:
             self._uses.setdefault(name, _Use(now_s, True))
         if attempt:
             for name in self.used(attempt) & attempt.recipe.item_of.keys():
-                self._uses[name] = _Use(max(self._uses[name].at_s, attempt.start_s), True)
+                self._uses[name] = _Use(max(self._uses[name].at_s, self._dish_start_s), True)
 
     def forget(self) -> None:
         self._uses.clear()
 
     def used(self, attempt: Attempt | None) -> set[str]:
         """Return the objects that were handled for this attempt or, with none, since the last dish."""
-        return {
-            name
-            for name, use in self._uses.items()
-            if not use.spent or (attempt and use.at_s >= attempt.start_s)
-        }
+        start_s = self._start_s(attempt) if attempt else math.inf
+        return {name for name, use in self._uses.items() if not use.spent or use.at_s >= start_s}
+
+    def _start_s(self, attempt: Attempt) -> float:
+        """Readings of one dish may disagree on its start. The earliest holds, so that a use is not undone."""
+        same_dish = self._dish and attempt.continues(self._dish)
+        return min(attempt.start_s, self._dish_start_s) if same_dish else attempt.start_s
 
     def needs(self, present: Set[str], used: Set[str]) -> dict[str, Needs]:
         """Return each recipe's missing and unused items."""

@@ -37,6 +37,10 @@ class Attempt:
     def finished(self) -> bool:
         return self.handled.issuperset(self.recipe.ingredients)
 
+    def continues(self, earlier: "Attempt") -> bool:
+        """Whether both are readings of the same dish."""
+        return self.recipe is earlier.recipe and self.start_s <= earlier.last_s
+
     def after(self, name: str, now_s: float, users: Mapping[str, Set[str]]) -> "Attempt":
         """Return the attempt with one more object handled."""
         handled = self.handled | {self.recipe.item_of[name]}
@@ -53,9 +57,13 @@ class Attempt:
             REPEAT_ODDS if self.recipe.item_of[name] in self.handled else self.odds[name]
         ) / self._step_odds()
 
+    def may_end(self, present: Set[str]) -> bool:
+        """Whether every ingredient was handled, or one cannot be because it is absent."""
+        return self.finished or self._waiting(present)
+
     def end_share(self, present: Set[str]) -> float:
         """The probability that there is no next step."""
-        odds = FINISH_ODDS if self.finished or self._waiting(present) else ABANDON_ODDS
+        odds = FINISH_ODDS if self.may_end(present) else ABANDON_ODDS
         return odds / (odds + self._step_odds())
 
     def gap_survival(self, now_s: float) -> float:

@@ -8,12 +8,11 @@ import yaml
 
 from har_nodes.errors import HarError
 from har_nodes.recipes.recipe import Recipe, Weights
-from har_nodes.recipes.yaml_nodes import Mistake, compose, is_blank, mapping, names, text
+from har_nodes.recipes.yaml_nodes import Mistake, is_blank, mapping, names, read_yaml, text
 from har_nodes.settings import validate
 from har_nodes.storage import replacing
 
 VERSION = 1
-MAX_BYTES = 1 << 20
 MAX_RECIPES = 2000
 MAX_OBJECTS = 50
 MIN_DURATION_S = 1.0
@@ -29,20 +28,7 @@ _SECONDS_IN = {
 
 
 def read_book(path: Path) -> tuple[tuple[Recipe, ...], Weights]:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise HarError(f"{path}: larger than the limit of 1 MiB for a recipe book")
-        return _book(compose(content), path)
-    except OSError as error:
-        raise HarError(f"cannot read the recipe book {path}: {error.strerror or error}") from error
-    except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        fix = "" if isinstance(error, Mistake) else "; check the brackets and colons, and indent with spaces"
-        raise HarError(f"{path}, line {mark.line + 1 if mark else 1}: {error.problem}{fix}") from None
-    except yaml.YAMLError:
-        raise HarError(f"{path}: not plain text; save the recipe book as UTF-8") from None
+    return read_yaml(path, "recipe book", lambda root: _book(root, path))
 
 
 def write_book(path: Path, recipes: Sequence[Recipe], weights: Weights) -> None:

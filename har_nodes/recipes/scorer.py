@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from pydantic import Field
 
-from har_nodes.recipes.assistance import Advice, Assistant
+from har_nodes.recipes.assistance import Assistant
 from har_nodes.recipes.attempt import Attempt
 from har_nodes.recipes.belief import Belief, Guess
 from har_nodes.recipes.book import RecipeBook
@@ -15,8 +15,9 @@ from har_nodes.records import Counter, RecipeScore, RecipeScores
 from har_nodes.settings import Settings
 
 CLOCK_JITTER_S = 1.0
-RIVAL_SHARE = 0.2  # Of the leader's probability: enough to be a candidate.
+RIVAL_SHARE = 0.1  # Of the highest probability: enough to be a candidate.
 MAX_FOREIGN_AT_ONCE = 2
+HALFWAY_SHARE = 0.2  # A recipe that has only begun counts this much against one that was made.
 
 
 class RecipeSettings(Settings):
@@ -24,7 +25,7 @@ class RecipeSettings(Settings):
         120.0, ge=1, le=3600, description="The longest pause within a recipe, if its duration is not longer."
     )
     recipe_min_confidence: float = Field(
-        0.3, ge=0.01, le=0.99, description="The probability from which a recipe is named."
+        0.25, ge=0.01, le=0.99, description="The probability from which a recipe is named."
     )
 
 
@@ -65,12 +66,12 @@ class RecipeScorer:
             RecipeScore(name, *pair, *needs[name]) for name, pair in self._board.scores(now_s).items()
         )
         if not attempt:
-            return RecipeScores(
-                counter.header, "", 0.0, *self._assistant.open_advice(self._present, used), scores
-            )
-        name = attempt.recipe.name
-        advice = Advice(tuple(guess.attempt.recipe.name for guess in guesses), needs[name].missing)
-        return RecipeScores(counter.header, name, guesses[0].probability, *advice, scores)
+            candidates, missing = self._assistant.open_advice(self._present, used)
+            return RecipeScores(counter.header, "", 0.0, candidates, missing, scores)
+        name, candidates = attempt.recipe.name, tuple(guess.attempt.recipe.name for guess in guesses)
+        return RecipeScores(
+            counter.header, name, guesses[0].probability, candidates, needs[name].missing, scores
+        )
 
     def _advance(self, stamp_ns: int) -> float:
         """Return the seconds since the first message. A jump back, or a new pause, starts all afresh."""
@@ -110,21 +111,18 @@ class RecipeScorer:
         best = max((guess.probability for guess in guesses), default=0.0)
         if best < self.settings.recipe_min_confidence:
             return []
-        return sorted(
-            (guess for guess in guesses if guess.probability >= RIVAL_SHARE * best),
-            key=lambda guess: -guess.probability * self._board.window(guess.attempt.recipe.name, now_s),
-        )
+
+        def rank(guess: Guess) -> float:
+            share = 1.0 if guess.attempt.may_end(self._present) else HALFWAY_SHARE
+            return share * guess.probability * self._board.window(guess.attempt.recipe.name, now_s)
+
+        return sorted((g for g in guesses if g.probability >= RIVAL_SHARE * best), key=rank, reverse=True)
 
     def _count_down(self, now_s: float, stock: Stock, attempt: Attempt | None) -> None:
         """A finished recipe must not drown the next one."""
         last = self._last_attempt
-        if (
-            last
-            and last.finished
-            and not (attempt and attempt.recipe is last.recipe and attempt.start_s <= last.last_s)
-        ):
-            self._board.restart(
-                now_s, spent=last.recipe.item_of.keys() - self._assistant.used(attempt) - stock.actions.keys()
-            )
+        if last and last.finished and not (attempt and attempt.continues(last)):
+            still_used = self._assistant.used(attempt) | stock.actions.keys()
+            self._board.restart(now_s, spent=last.recipe.item_of.keys() - still_used)
         self._last_attempt = attempt
         self._board.idle_from_s = now_s + (attempt.pause_s if attempt else self._pause_s)

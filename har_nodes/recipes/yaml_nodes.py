@@ -2,12 +2,18 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import TypeVar
 
 import yaml
 
+from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 
+T = TypeVar("T")
+
+MAX_BYTES = 1 << 20
 MAX_DEPTH = 8
 MAX_ALIASES = 2000
 MAX_NAME_LENGTH = 80
@@ -19,7 +25,25 @@ class Mistake(yaml.MarkedYAMLError):
         super().__init__(problem=problem, problem_mark=where.start_mark)
 
 
-def compose(content: bytes) -> yaml.Node | None:
+def read_yaml(path: Path, what: str, read: Callable[[yaml.Node | None], T]) -> T:
+    """Return what `read` makes of the file's root node, or raise one line with the place of the mistake."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise HarError(f"{path}: larger than the limit of 1 MiB for a {what}")
+        return read(_compose(content))
+    except OSError as error:
+        raise HarError(f"cannot read the {what} {path}: {error.strerror or error}") from error
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        fix = "" if isinstance(error, Mistake) else "; check the brackets and colons, and indent with spaces"
+        raise HarError(f"{path}, line {mark.line + 1 if mark else 1}: {error.problem}{fix}") from None
+    except yaml.YAMLError:
+        raise HarError(f"{path}: not plain text; save the {what} as UTF-8") from None
+
+
+def _compose(content: bytes) -> yaml.Node | None:
     """Return the document's nodes. An alias stays one shared node, so nothing is expanded."""
     depth = aliases = 0
     for event in yaml.parse(content, yaml.CBaseLoader):

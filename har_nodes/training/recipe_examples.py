@@ -11,6 +11,8 @@ from har_nodes.errors import HarError
 from har_nodes.fusion.pipeline import replay
 from har_nodes.recipes.stock import Stock
 from har_nodes.recordings.breakfast import Performance, counter_stream, holds_breakfast, read_breakfast
+from har_nodes.recordings.jsonl import read_jsonl
+from har_nodes.recordings.sources import source_kind
 from har_nodes.recordings.spans import Span, read_spans
 from har_nodes.records import Action, Counter, Header
 from har_nodes.training.folders import _folder_label, _tables, find_files
@@ -45,8 +47,6 @@ def read_examples(data: Path, weights: Path | None = None) -> list[Example]:
 
 
 def labelled_files(data: Path) -> list[tuple[Path, str, Path | None]]:
-    if not data.is_dir():
-        raise HarError(f"{data}: no such folder")
     paths = list(find_files(data))
     tables = _tables({path.parent for path in paths})
     return [(p, _folder_label(p, data), tables.get((p.parent, p.stem.casefold()))) for p in paths]
@@ -56,7 +56,7 @@ def _read_file(path: Path, label: str, table: Path | None, weights: Path | None)
     if not (label or table):
         raise HarError(f"{path}: no label; move it into a recipe's folder, or list spans in {path.stem}.csv")
     spans = read_spans(table) if table else [Span(0.0, float("inf"), label)]
-    records = replay(path, weights=weights)
+    records = read_jsonl(path, [Counter]) if source_kind(path) == "jsonl" else replay(path, weights=weights)
     counters = list(_changes(record for record in records if isinstance(record, Counter)))
     if not counters:
         raise HarError(f"{path}: holds neither images nor /har/counter")
