@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 SMALLEST_STEP_NS = 1_000_000
+DEAD_AFTER_NS = 1_000_000_000
 
 
 class StampClock:
@@ -28,6 +29,17 @@ class StampClock:
             self._result_ns = stamp_ns
         self._stamp_ns, self._arrival_ns = stamp_ns or self._stamp_ns, arrival_ns
         return self._result_ns
+
+
+class LiveClock(StampClock):
+    """Stamps that stay dead give way to the time of arrival, on which nodes that started apart agree."""
+
+    def update(self, stamp_ns: int, arrival_ns: int) -> int:
+        alive = stamp_ns not in (0, self._stamp_ns)
+        result_ns = super().update(stamp_ns, arrival_ns)
+        if result_ns - self._stamp_ns > DEAD_AFTER_NS:
+            result_ns = self._result_ns = stamp_ns if alive else arrival_ns
+        return result_ns
 
 
 def restamped(record: Any, clock: StampClock, arrival_ns: int) -> Any:

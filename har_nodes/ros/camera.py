@@ -9,18 +9,19 @@ from typing import Any
 from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from har_nodes.errors import HarError
 from har_nodes.messages.cameras import Camera, is_compressed_topic
-from har_nodes.messages.clock import StampClock, restamped
+from har_nodes.messages.clock import LiveClock, restamped
 from har_nodes.messages.convert import to_robot_pose
 from har_nodes.messages.frames import FrameAssembler
 from har_nodes.records import Frame, RobotPose
-from har_nodes.ros.discovery import CameraChoice, why_silent
-from har_nodes.ros.frame_loss import LOSS_ADVICE, FrameLoss
+from har_nodes.ros.discovery import CameraChoice, CameraSearch, why_silent
+from har_nodes.ros.frame_loss import FrameLoss, loss_advice
 from har_nodes.ros.health import Health
 from har_nodes.ros.topics import MatchedSubscription
 
@@ -40,20 +41,24 @@ class CameraInput:
     def __init__(self, name: str, choice: CameraChoice, health: Health) -> None:
         self.wants_frames: Callable[[], bool] = lambda: True
         self.wants_odometry: Callable[[], bool] = lambda: False
-        self._choice, self._health = choice, health
-        self._node = Node(name, start_parameter_services=False, enable_rosout=False)
+        self._health = health
+        no_clock = [Parameter("use_sim_time", value=False)]  # /clock would only keep this thread awake.
+        self._node = Node(
+            name, start_parameter_services=False, enable_rosout=False, parameter_overrides=no_clock
+        )
+        self._search = CameraSearch(self._node, choice)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self._node)
         self._camera: Camera | None = None
         self._images: list[MatchedSubscription] = []
         self._info: Subscription | None = None
         self._odometry: Subscription | None = None
-        self._clock, self._loss = StampClock(), FrameLoss()
+        self._clock, self._loss = LiveClock(), FrameLoss()
         self._color: Any = None
         self._pose: RobotPose | None = None
         self._shape: tuple[int, ...] = ()
         self._checked_s = -math.inf
-        self._arrived_s = self._free_s = time.monotonic()
+        self._subscribed_s = self._arrived_s = self._free_s = time.monotonic()
 
     def take(self) -> Frame | RobotPose | None:
         """Wait a moment for the next record."""
@@ -103,7 +108,7 @@ class CameraInput:
         assert self._camera
         color, self._color = self._color, None
         try:
-            frame = restamped(self._assembler.assemble(color), self._clock, time.monotonic_ns())
+            frame = restamped(self._assembler.assemble(color), self._clock, time.time_ns())
         except HarError as error:
             self._health.refuse(self._camera.color_topic, error)
             return None
@@ -115,22 +120,16 @@ class CameraInput:
 
     def _check(self) -> None:
         self._checked_s = now_s = time.monotonic()
-        wanted, silent = self.wants_frames(), now_s - self._arrived_s > _SILENCE_S
-        problem = ""
-        if not wanted:
-            self._subscribe(None)
-            self._arrived_s = now_s
-        elif silent or not self._camera:
-            try:
-                self._subscribe(self._choice.resolve(self._node))
-            except HarError as error:
-                problem = f"no images: {error}"
+        wanted = self.wants_frames()
+        self._subscribe(self._search.camera() if wanted else None)
         for subscription in self._images:
             subscription.match()
-        if self._camera and silent:
+        silent = wanted and now_s - max(self._arrived_s, self._subscribed_s) > _SILENCE_S
+        problem = self._search.problem if silent else ""
+        if silent and self._camera:
             self._ask_for_info()
-            problem = problem or why_silent(self._node, self._camera.color_topic)
-        self._health.report("images", problem if silent else "", severe=True)
+            problem = why_silent(self._node, self._camera.color_topic)
+        self._health.report("images", problem, severe=True)
         self._report_quality(flowing=wanted and not silent)
         if not (wanted and self.wants_odometry()):
             self._odometry = self._unsubscribe(self._odometry)
@@ -141,7 +140,7 @@ class CameraInput:
         camera = self._camera if flowing and self._shape else None
         loss = depth = ""
         if camera and not self._images[0].reliable and self._loss.lost_share > 0.2:
-            loss = f"frames on {camera.color_topic} are lost on the way: {LOSS_ADVICE}"
+            loss = f"frames on {camera.color_topic} are lost on the way: {loss_advice()}"
         if camera and camera.depth_topic and self._assembler.depth_note and self._loss.settled:
             depth = f"going on without {camera.depth_topic}: {self._assembler.depth_note}"
         self._health.report("frame loss", loss)
@@ -154,7 +153,7 @@ class CameraInput:
         for subscription in self._images:
             subscription.close()
         self._camera, self._images, self._color, self._loss = camera, [], None, FrameLoss()
-        self._info = self._unsubscribe(self._info)
+        self._info, self._subscribed_s = self._unsubscribe(self._info), time.monotonic()
         if camera is None:
             return
         self._assembler = FrameAssembler(camera.depth_aligned)

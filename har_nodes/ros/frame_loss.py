@@ -2,9 +2,17 @@
 
 from collections import deque
 
-LOSS_ADVICE = "make the camera's publisher reliable, or set transport to compressed"
+from har_nodes.ros.dds_profile import BUFFER_BYTES, largest_buffer_bytes
+
 _WINDOW = 60
 _MIN_GAPS = 10
+
+
+def loss_advice() -> str:
+    advice = "make the camera's publisher reliable, or set transport to compressed"
+    if largest_buffer_bytes() < BUFFER_BYTES:
+        advice += f", or run `sudo sysctl net.core.rmem_max={BUFFER_BYTES}` and start again"
+    return advice
 
 
 class FrameLoss:
@@ -32,5 +40,6 @@ class FrameLoss:
         if not self.settled:
             return 0.0
         period_s = sorted(gap_s for gap_s, _ in self._gaps)[len(self._gaps) // 10]
-        lost = sum(max(round((gap_s - busy_s) / period_s) - 1, 0) for gap_s, busy_s in self._gaps)
+        missed = sorted(max(round((gap_s - busy_s) / period_s) - 1, 0) for gap_s, busy_s in self._gaps)
+        lost = sum(missed[:-1])  # One long gap is a camera that paused.
         return lost / (lost + len(self._gaps))

@@ -27,16 +27,17 @@ from har_nodes.records import (
     Skeletons,
 )
 from har_nodes.ros.displays import Displays
-from har_nodes.ros.node import HarNode, optional_path
+from har_nodes.ros.node import HarNode
 from har_nodes.ros.parameters import CameraSettings, RecipeFileSettings
-from har_nodes.ros.watched_files import WatchedFiles
+from har_nodes.ros.teaching import Teaching
+from har_nodes.ros.watched_files import WatchedFiles, load_book, optional_path
 
 _NO_INPUT_PERIOD_S = 1.0
 _SLOW_INPUT_TIMEOUT_S = 5.0
 _LOSSES = {
     Skeletons: "the state is NO_INPUT; is the skeleton node running, with images?",
     Objects: "activities rest on pose alone; is the object node running?",
-    Counter: "no recipe is scored; is the motion node running?",
+    Counter: "no recipe is scored; is the motion node running, with images?",
 }
 
 
@@ -50,25 +51,21 @@ class FusionNode(HarNode[FusionNodeSettings]):
 
     def start(self) -> None:
         settings = self.settings
-        self._model_file, self._book_file = (
-            _watch_model(settings),
-            WatchedFiles(optional_path(settings.recipes)),
-        )
-        self._fusion = Fusion(self._read_model(settings), _read_book(settings), settings)
+        self._model_file, model = self._load_model(settings.model)
+        self._book_file, book = load_book(settings.recipes)
+        self._fusion = Fusion(model, book, settings)
+        self._teaching = Teaching(self, optional_path(settings.model))
         self._displays = Displays(self)
-        self._heard_s = dict.fromkeys(_LOSSES, time.monotonic())
+        self._heard_s: dict[type, float] = {}
         self._said_no_input_s = -math.inf
 
     def apply(self, settings: FusionNodeSettings) -> None:
-        book_file = WatchedFiles(optional_path(settings.recipes))
-        book = _read_book(settings) if settings.recipes != self.settings.recipes else None
+        loaded_book = load_book(settings.recipes) if settings.recipes != self.settings.recipes else None
         if settings.model != self.settings.model:
-            model_file = _watch_model(settings)
-            self._fusion.use_model(self._read_model(settings))
-            self._model_file = model_file
-        if book:
-            self._book_file = book_file
-            self._fusion.use_book(book)
+            self._use_model(*self._load_model(settings.model))
+            self._teaching.model_path = optional_path(settings.model)
+        if loaded_book:
+            self._use_book(*loaded_book)
         self._fusion.use_settings(settings)
 
     def update(self, record: Observation | Frame) -> Sequence[Answer]:
@@ -81,6 +78,7 @@ class FusionNode(HarNode[FusionNodeSettings]):
             self.health.refuse(self.resolve_topic_name(TOPICS[type(record)]), error)
             return ()
         self._heard_s[type(record)] = time.monotonic()
+        self._teaching.update(record)
         return self._shown(answers)
 
     def wants(self, kind: type) -> bool:
@@ -88,38 +86,45 @@ class FusionNode(HarNode[FusionNodeSettings]):
 
     def tick(self) -> None:
         settings = self.settings
-        self._model_file.reload(lambda: self._switch(model=self._read_model(settings)), self.health)
-        self._book_file.reload(lambda: self._switch(book=_read_book(settings)), self.health)
+        self._model_file.reload(lambda: self._use_model(*self._load_model(settings.model)), self.health)
+        self._book_file.reload(lambda: self._use_book(*load_book(settings.recipes)), self.health)
         self.health.report("model", "\n".join(self._fusion.notes))
         self.emit(self._check_inputs)
 
     def finish(self) -> Sequence[Answer]:
         return self._fusion.lose_counter() + self._fusion.lose_skeletons(self._now())
 
-    def _switch(self, model: Model | None = None, book: RecipeBook | None = None) -> None:
+    def _use_model(self, model_file: WatchedFiles, model: Model) -> None:
         with self.lock:
-            if model:
-                self._fusion.use_model(model)
-            if book:
-                self._fusion.use_book(book)
+            self._model_file = model_file
+            self._fusion.use_model(model)
 
-    def _read_model(self, settings: FusionNodeSettings) -> Model:
-        model = Model.load(optional_path(settings.model))
+    def _use_book(self, book_file: WatchedFiles, book: RecipeBook) -> None:
+        with self.lock:
+            self._book_file = book_file
+            self._fusion.use_book(book)
+
+    def _load_model(self, name: str) -> tuple[WatchedFiles, Model]:
+        path = optional_path(name)
+        model_file, model = WatchedFiles("model file", path or storage.home() / "model.npz"), Model.load(path)
         self.health.facts["labels"] = ", ".join(model.labels)
         self.get_logger().info(f"Activities: {', '.join(model.labels)}")
-        return model
+        return model_file, model
 
     def _check_inputs(self) -> Sequence[Answer]:
         now_s, timeout_s = time.monotonic(), self.settings.input_timeout_s
         lost = set()
         for kind, consequence in _LOSSES.items():
+            if not self.settings.enabled:
+                self._heard_s.pop(kind, None)
             patience_s = timeout_s if kind is Skeletons else max(timeout_s, _SLOW_INPUT_TIMEOUT_S)
-            if now_s - self._heard_s[kind] > patience_s:
+            # Patience begins at the first check, since the other nodes' networks load after `start`.
+            overdue = now_s - self._heard_s.setdefault(kind, now_s) > patience_s
+            if overdue or not self.settings.enabled:
                 lost.add(kind)
             problem = f"nothing on {self.resolve_topic_name(TOPICS[kind])}: {consequence}"
-            self.health.report(
-                TOPICS[kind], problem if kind in lost and self.settings.enabled else "", kind is Skeletons
-            )
+            matters = overdue and not (kind is Objects and Skeletons in lost)
+            self.health.report(TOPICS[kind], problem if matters else "", severe=kind is Skeletons)
         answers = self._fusion.lose_counter() if Counter in lost else []
         if Skeletons in lost and now_s - self._said_no_input_s >= _NO_INPUT_PERIOD_S - 0.1:
             self._said_no_input_s = now_s
@@ -133,11 +138,3 @@ class FusionNode(HarNode[FusionNodeSettings]):
 
     def _now(self) -> Header:
         return Header(self.get_clock().now().nanoseconds)
-
-
-def _watch_model(settings: FusionNodeSettings) -> WatchedFiles:
-    return WatchedFiles(optional_path(settings.model) or storage.home() / "model.npz")
-
-
-def _read_book(settings: FusionNodeSettings) -> RecipeBook:
-    return RecipeBook.load(optional_path(settings.recipes))

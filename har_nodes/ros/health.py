@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
-_LOG_AGAIN_S = 10.0
+_LOG_AGAIN_S = 5.0
 _PASSING_S = 5.0
 
 
@@ -17,20 +17,21 @@ class Health:
         self.facts: dict[str, str] = {}
         self._log = log
         self._problems: dict[str, tuple[bytes, str, float]] = {}
-        self._logged_s: dict[str, float] = {}
+        self._logged: dict[str, tuple[str, float]] = {}
 
     def report(self, subject: str, problem: str, severe: bool = False, lasts_s: float = math.inf) -> None:
         """Set the subject's problem; an empty one clears it."""
+        now_s = time.monotonic()
+        if subject in self._logged and self._problems.get(subject, (b"", "", 0.0))[2] < now_s:
+            self._logged[subject] = ("", self._logged[subject][1])  # It was over, so it is news again.
         if not problem:
             self._problems.pop(subject, None)
             return
-        now_s = time.monotonic()
-        _, known, until_s = self._problems.get(subject, (b"", "", 0.0))
         level = DiagnosticStatus.ERROR if severe else DiagnosticStatus.WARN
         self._problems[subject] = (level, problem, now_s + lasts_s)
-        is_news = problem != known or until_s < now_s
-        if is_news and now_s - self._logged_s.get(subject, -math.inf) > _LOG_AGAIN_S:
-            self._logged_s[subject] = now_s
+        logged, logged_s = self._logged.get(subject, ("", -math.inf))
+        if problem != logged and now_s - logged_s > _LOG_AGAIN_S:
+            self._logged[subject] = (problem, now_s)
             for line in problem.splitlines():
                 self._log(line)
 

@@ -12,17 +12,14 @@ from har_nodes.perception.runtimes import RuntimeSettings
 from har_nodes.perception.weights import STOCK_CLASS_NAMES, describe, weights_folder
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.records import Counter, Frame, Objects, RobotPose, Skeletons
-from har_nodes.ros.node import HarNode, optional_path
+from har_nodes.ros.node import HarNode
 from har_nodes.ros.parameters import CameraSettings, RecipeFileSettings, WeightsSettings
-from har_nodes.ros.watched_files import WatchedFiles
+from har_nodes.ros.watched_files import WatchedFiles, load_book, optional_path
 
 
 class MotionNodeSettings(
     CounterSettings, RuntimeSettings, RecipeFileSettings, WeightsSettings, CameraSettings
 ):
-    counter_camera: str = Field(
-        "", description="Preset or color topic of a second camera for the counter. Empty: the main camera."
-    )
     gallery: str = Field("", description="Color gallery. Empty: what `har enroll` stored.")
     calibration: str = Field("", description="Counter calibration. Empty: what `har calibrate` stored.")
 
@@ -39,14 +36,19 @@ class MotionNode(HarNode[MotionNodeSettings]):
             self.takes = (Frame, RobotPose)
             runtime = {name: getattr(settings, name) for name in RuntimeSettings.model_fields}
             self._finder = ObjectFinder(optional_path(settings.weights), ObjectSettings(**runtime))
+        self._class_names = _class_names(settings)
+        self._book_file, self._book = load_book(settings.recipes)
         self._load(settings)
 
     def apply(self, settings: MotionNodeSettings) -> None:
-        if (settings.gallery, settings.calibration) != (self.settings.gallery, self.settings.calibration):
+        old = self.settings
+        book_file, book = self._book_file, self._book
+        if settings.recipes != old.recipes:
+            book_file, book = load_book(settings.recipes)
+        if (settings.gallery, settings.calibration) != (old.gallery, old.calibration):
             self._load(settings)
-        else:
-            self._check_names(settings, self._gallery)
-            self._watcher.settings = settings
+        self._watcher.settings = settings
+        self._use_book(book_file, book)
 
     def update(self, record: Frame | RobotPose | Skeletons | Objects) -> list[Counter]:
         counter = self._watcher.update(record)
@@ -60,7 +62,8 @@ class MotionNode(HarNode[MotionNodeSettings]):
     def tick(self) -> None:
         with self.lock:
             self._files.reload(lambda: self._load(self.settings), self.health)
-            self._book_file.reload(lambda: self._check_names(self.settings, self._gallery), self.health)
+            self._book_file.reload(lambda: self._use_book(*load_book(self.settings.recipes)), self.health)
+        self.health.report("recipe names", self._unknown_names)
 
     def finish(self) -> list[Counter]:
         counter = self._watcher.finish()
@@ -69,24 +72,25 @@ class MotionNode(HarNode[MotionNodeSettings]):
     def _load(self, settings: MotionNodeSettings) -> None:
         gallery_path, calibration_path = optional_path(settings.gallery), optional_path(settings.calibration)
         files = WatchedFiles(
-            gallery_path or default_gallery_path(), calibration_path or default_calibration_path()
+            "counter files",
+            gallery_path or default_gallery_path(),
+            calibration_path or default_calibration_path(),
         )
         gallery, calibration = Gallery.load(gallery_path), Calibration.load(calibration_path)
-        self._check_names(settings, gallery)
         self._files, self._gallery = files, gallery
         self._watcher = CounterWatcher(settings, gallery, calibration)
+        self._use_book(self._book_file, self._book)
 
-    def _check_names(self, settings: MotionNodeSettings, gallery: Gallery) -> None:
-        book_file, book = (
-            WatchedFiles(optional_path(settings.recipes)),
-            RecipeBook.load(optional_path(settings.recipes)),
+    def _use_book(self, book_file: WatchedFiles, book: RecipeBook) -> None:
+        self._book_file, self._book = book_file, book
+        self._unknown_names = "\n".join(
+            book.unknown_names(producible_names(self._class_names, self._gallery))
         )
-        self._book_file = book_file
-        try:
-            class_names = describe(weights_folder(optional_path(settings.weights)), "detect").class_names
-        except HarError:
-            # Alone on its host, this node needs no networks; the object node has them.
-            class_names = STOCK_CLASS_NAMES
-        self.health.report(
-            "recipe names", "\n".join(book.unknown_names(producible_names(class_names, gallery)))
-        )
+
+
+def _class_names(settings: MotionNodeSettings) -> tuple[str, ...]:
+    try:
+        return describe(weights_folder(optional_path(settings.weights)), "detect").class_names
+    except HarError:
+        # Alone on its host, this node needs no networks; the object node has them.
+        return STOCK_CLASS_NAMES

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
-from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from rcl_interfaces.msg import SetParametersResult
@@ -16,10 +15,6 @@ from har_nodes.ros.topics import Outlet
 from har_nodes.settings import validate
 
 SettingsT = TypeVar("SettingsT", bound=parameters.CameraSettings)
-
-
-def optional_path(text: str) -> Path | None:
-    return Path(text).expanduser() if text else None
 
 
 class HarNode(Node, Generic[SettingsT]):
@@ -66,7 +61,8 @@ class HarNode(Node, Generic[SettingsT]):
         return ()
 
     def take(self, record: Any) -> None:
-        self.emit(lambda: self.update(record))
+        """A paused node takes nothing, not even what was already on its way."""
+        self.emit(lambda: self.update(record) if self.settings.enabled else ())
 
     def emit(self, produce: Callable[[], Sequence[Any]]) -> None:
         """Publish what `produce` returns, in order with other threads, then hand it to the other nodes."""
@@ -88,6 +84,6 @@ class HarNode(Node, Generic[SettingsT]):
                     self.apply(settings)
                 self.settings = settings
             self.changed.update({name: getattr(settings, name) for name in values})
-        except HarError as error:
+        except (HarError, OSError) as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)

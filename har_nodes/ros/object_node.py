@@ -2,8 +2,9 @@
 
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
 from har_nodes.records import Frame, Objects, Skeletons
-from har_nodes.ros.node import HarNode, optional_path
+from har_nodes.ros.node import HarNode
 from har_nodes.ros.parameters import CameraSettings, WeightsSettings
+from har_nodes.ros.watched_files import optional_path
 
 
 class ObjectNodeSettings(ObjectSettings, WeightsSettings, CameraSettings):

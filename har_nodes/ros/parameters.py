@@ -32,6 +32,9 @@ class CameraSettings(ProcessSettings):
     image_topic: str = Field("", description="Color topic, in place of the preset's.")
     depth_topic: str = Field("", description="Depth topic, aligned with the color, in place of the preset's.")
     transport: Literal["raw", "compressed"] = Field("raw", description="Use `compressed` across Wi-Fi.")
+    counter_camera: str = Field(
+        "", description="Preset or color topic of a second camera for the counter. Empty: the main camera."
+    )
 
 
 class WeightsSettings(Settings):
@@ -48,7 +51,6 @@ READ_ONLY = {
     *(CameraSettings.model_fields.keys() - ProcessSettings.model_fields.keys()),
     *WeightsSettings.model_fields,
     *RuntimeSettings.model_fields,
-    "counter_camera",
 }
 
 

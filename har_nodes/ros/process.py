@@ -7,12 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
 from har_nodes.errors import HarError
-from har_nodes.messages.cameras import PRESETS
-from har_nodes.messages.clock import StampClock, restamped
+from har_nodes.messages.clock import LiveClock, restamped
 from har_nodes.messages.convert import to_record
 from har_nodes.records import TOPICS, Frame, RobotPose
 from har_nodes.ros.budget import Budget
@@ -36,7 +36,7 @@ NODES: dict[str, type[HarNode]] = {
 # How `cpu_budget` divides when the nodes run apart.
 _BUDGET_SHARES = {"skeleton": 0.45, "object": 0.25, "motion": 0.2, "fusion": 0.1}
 _TICK_S = 0.25
-_TICKS_PER_DIAGNOSIS = 4
+_DIAGNOSIS_S = 1.0
 _LAST_WORDS_S = 0.2
 
 
@@ -77,23 +77,28 @@ class Process:
             worker.result()
 
     def _serve(self, workers: list[Future[None]]) -> None:
-        ticks, next_tick_s = 0, 0.0
+        # Timers, since an executor whose timeout varies starts over each time and starves its last input.
+        first, steady = self._nodes[0], Clock(clock_type=ClockType.STEADY_TIME)
+        first.create_timer(_TICK_S, self._tick, clock=steady)
+        first.create_timer(_DIAGNOSIS_S, self._diagnose, clock=steady)
         while not self._stop.is_set() and not any(worker.done() for worker in workers):
-            self._executor.spin_once(max(next_tick_s - time.monotonic(), 0.0))
+            self._executor.spin_once()
             self._share_parameters()
-            if time.monotonic() < next_tick_s:
-                continue
-            ticks, next_tick_s = ticks + 1, time.monotonic() + _TICK_S
-            for subscription in self._subscriptions:
-                subscription.match()
-            for node in self._nodes:
-                node.tick()
-            if ticks % _TICKS_PER_DIAGNOSIS == 0 and self._diagnostics.get_subscription_count():
-                report = DiagnosticArray(
-                    status=[node.health.status(node.get_fully_qualified_name()) for node in self._nodes]
-                )
-                report.header.stamp = self._nodes[0].get_clock().now().to_msg()
-                self._diagnostics.publish(report)
+
+    def _tick(self) -> None:
+        for subscription in self._subscriptions:
+            subscription.match()
+        for node in self._nodes:
+            node.health.facts["enabled"] = str(node.settings.enabled).lower()
+            node.tick()
+
+    def _diagnose(self) -> None:
+        if self._diagnostics.get_subscription_count():
+            report = DiagnosticArray(
+                status=[node.health.status(node.get_fully_qualified_name()) for node in self._nodes]
+            )
+            report.header.stamp = self._nodes[0].get_clock().now().to_msg()
+            self._diagnostics.publish(report)
 
     def _work(self, records: Iterable[Any], nodes: list[HarNode]) -> None:
         budget = Budget()
@@ -124,16 +129,15 @@ class Process:
             self._hand_over(record)
 
     def _subscribe(self, node: HarNode, kind: type) -> None:
-        topic, clock = node.resolve_topic_name(TOPICS[kind]), StampClock()
+        topic, clock = node.resolve_topic_name(TOPICS[kind]), LiveClock()
 
         def on_message(message: Any) -> None:
             try:
-                record = restamped(to_record(kind, message), clock, time.monotonic_ns())
+                record = restamped(to_record(kind, message), clock, time.time_ns())
             except HarError as error:
                 node.health.refuse(topic, error)
             else:
-                if node.settings.enabled:
-                    self._hand_over(record)
+                self._hand_over(record)
 
         self._subscriptions.append(
             MatchedSubscription(node, message_class(kind), topic, qos_of(kind).depth, on_message)
@@ -149,26 +153,35 @@ class Process:
                         other.set_parameters([Parameter(name, value=value)])
 
     def _feeds(self, source: Iterable[Any] | None) -> Iterator[tuple[Iterable[Any], list[HarNode]]]:
-        on_main = [node for node in self._nodes if not getattr(node.settings, "counter_camera", "")]
+        apart = [
+            node for node in self._nodes if isinstance(node, MotionNode) and node.settings.counter_camera
+        ]
+        on_main = [node for node in self._nodes if node not in apart]
         if source is not None:
             yield paced(source, self._stop), on_main or self._nodes
         elif on_main:
             owner = next((node for node in on_main if isinstance(node, SkeletonNode)), on_main[-1])
             settings = owner.settings
-            with_depth = isinstance(owner, SkeletonNode | ObjectNode)
             choice = CameraChoice(
-                settings.camera, settings.image_topic, settings.depth_topic, settings.transport, with_depth
+                settings.camera,
+                settings.image_topic,
+                settings.depth_topic,
+                settings.transport,
+                with_depth=isinstance(owner, SkeletonNode | ObjectNode),
+                taken=_counter_camera(owner),
             )
             yield self._from_camera(owner, choice, on_main), on_main
-        for node in self._nodes:
-            if node not in on_main:
-                name = node.settings.counter_camera
-                named = {"preset" if name.lower() in PRESETS else "image_topic": name}
-                choice = CameraChoice(**named, transport=node.settings.transport, with_depth=False)
-                yield self._from_camera(node, choice, [node]), [node]
+        for node in apart:
+            if counter_camera := _counter_camera(node):
+                yield self._from_camera(node, counter_camera, [node]), [node]
 
     def _from_camera(self, owner: HarNode, choice: CameraChoice, nodes: list[HarNode]) -> Iterator[Any]:
         camera = CameraInput(f"{owner.get_name()}_camera", choice, owner.health)
         camera.wants_frames = lambda: owner.settings.enabled and any(node.wants(Frame) for node in nodes)
         camera.wants_odometry = lambda: any(node.wants(RobotPose) for node in nodes)
         return camera.records(self._stop)
+
+
+def _counter_camera(node: HarNode) -> CameraChoice | None:
+    name = node.settings.counter_camera
+    return CameraChoice.named(name, node.settings.transport) if name else None

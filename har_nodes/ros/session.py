@@ -1,5 +1,6 @@
 """Starts and ends ROS for one command."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,7 @@ import rclpy
 from rclpy.signals import SignalHandlerOptions
 
 from har_nodes.errors import HarError
+from har_nodes.ros.dds_profile import largest_buffer_bytes, profile_variables
 
 
 @contextmanager
@@ -17,6 +19,7 @@ def ros_session(ros_arguments: Sequence[str] = ()) -> Iterator[None]:
     if rclpy.ok():
         yield
         return
+    os.environ.update(profile_variables(os.environ, largest_buffer_bytes()))
     try:
         rclpy.init(args=["har", *ros_arguments], signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:

@@ -2,8 +2,9 @@
 
 from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
 from har_nodes.records import Frame, Skeletons
-from har_nodes.ros.node import HarNode, optional_path
+from har_nodes.ros.node import HarNode
 from har_nodes.ros.parameters import CameraSettings, WeightsSettings
+from har_nodes.ros.watched_files import optional_path
 
 
 class SkeletonNodeSettings(SkeletonSettings, WeightsSettings, CameraSettings):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from har_nodes.messages.clock import StampClock
+from har_nodes.messages.clock import LiveClock, StampClock
 
 
 def repaired_ms(stamps_ms, arrivals_ms):
@@ -26,6 +26,14 @@ def repaired_ms(stamps_ms, arrivals_ms):
 )
 def test_only_stamps_that_say_nothing_are_repaired(stamps_ms, expected_ms):
     assert repaired_ms(stamps_ms, range(3000, 9000, 100)) == expected_ms
+
+
+@pytest.mark.parametrize("dead_ms", [0, 500])
+def test_live_stamps_that_stay_dead_follow_the_arrivals_until_they_come_back(dead_ms):
+    clock, arrivals_ms = LiveClock(), range(70_000, 80_000, 600)
+    pairs = zip([dead_ms] * 4 + [900, 1500], arrivals_ms, strict=False)
+    repaired = [clock.update(stamp * 10**6, arrival * 10**6) / 10**6 for stamp, arrival in pairs]
+    assert repaired == [dead_ms, dead_ms + 600, 71_200, 71_800, 900, 1500]
 
 
 @given(st.lists(st.tuples(st.sampled_from([0, 0, 1, 33, 900]), st.booleans(), st.integers(-5, 200))))
