@@ -44,15 +44,15 @@ class Observer:
         for record in records:
             if isinstance(record, Frame):
                 frames = chain([record], (later for later in records if isinstance(later, Frame)))
-                return self.perceive(frames, _digest(path), photo=source_kind(path) == "photo")
+                return self.perceive(frames, digest(path), photo=source_kind(path) == "photo")
             if isinstance(record, Seen):
                 seen.append(record)
         return seen
 
-    def perceive(self, frames: Iterable[Frame], digest: str, photo: bool) -> list[Seen]:
-        """Return the networks' output for the pixels that `digest` names; `frames` is read only once ever."""
+    def perceive(self, frames: Iterable[Frame], key: str, photo: bool) -> list[Seen]:
+        """Return the networks' output for the pixels that `key` names; `frames` is read only once ever."""
         perceiver = self._perceiver
-        path = storage.home() / "cache" / perceiver.signature / f"{digest}.jsonl.gz"
+        path = storage.home() / "cache" / perceiver.signature / f"{key}.jsonl.gz"
         with suppress(HarError):
             if seen := list(read_jsonl(path)):
                 return seen
@@ -73,11 +73,11 @@ def _records(path: Path) -> Iterator[object]:
         raise BadFile(str(error)) from error
 
 
-def _digest(path: Path) -> str:
+def digest(path: Path) -> str:
     """Name a file or a bag's folder by its content, so that moving it to another label costs nothing."""
-    digest = hashlib.sha256()
+    content = hashlib.sha256()
     for part in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
         with part.open("rb") as file:
             for block in iter(partial(file.read, 1 << 20), b""):
-                digest.update(block)
-    return digest.hexdigest()[:32]
+                content.update(block)
+    return content.hexdigest()[:32]

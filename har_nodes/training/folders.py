@@ -1,4 +1,4 @@
-"""A user's labelled data: one subfolder for each label, and long recordings with a CSV of spans beside them."""
+"""A user's labelled data: a subfolder for each label, and long recordings beside a CSV of spans."""
 
 import sys
 from bisect import bisect_left, bisect_right
@@ -23,13 +23,7 @@ _NOTES = (".txt", ".md", ".yaml", ".yml", ".npz", ".html")
 
 def read_folders(data: Path, weights: Path | None = None) -> list[Clip]:
     """Return every clip under `data`, which may also be one recording with its CSV."""
-    if not data.exists():
-        raise HarError(f"{data}: no such folder")
-    if data.is_dir() and not source_kind(data):
-        files = [(path, _folder_label(path, data)) for path in find_files(data)]
-    else:
-        files = [(data, "")]
-    return read_files(files, weights, str(data))
+    return read_files([(path, _folder_label(path, data)) for path in find_files(data)], weights, str(data))
 
 
 def read_files(files: Sequence[tuple[Path, str]], weights: Path | None, name: str) -> list[Clip]:
@@ -55,22 +49,28 @@ def read_files(files: Sequence[tuple[Path, str]], weights: Path | None, name: st
     return clips
 
 
-def find_files(folder: Path) -> Iterator[Path]:
-    """Yield the videos, bags, recordings and photos at any depth, and name other files on stderr."""
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name.lower() in _CLUTTER:
+def find_files(path: Path) -> Iterator[Path]:
+    """Yield `path`, or a folder's videos, bags, recordings and photos at any depth."""
+    if not path.exists():
+        raise HarError(f"{path}: no such file or folder")
+    if source_kind(path) or not path.is_dir():
+        yield path
+        return
+    for entry in sorted(path.iterdir()):
+        if entry.name.startswith(".") or entry.name.lower() in _CLUTTER:
             continue
-        if source_kind(path):
-            yield path
-        elif path.is_dir():
-            if not folder.resolve().is_relative_to(path.resolve()):
-                yield from find_files(path)
-        elif path.suffix.lower() not in (".csv", *_NOTES):
-            _skip(f"{path}: not a video, bag, recording or photo, going by its name")
+        if source_kind(entry):
+            yield entry
+        elif entry.is_dir():
+            if not any(map(entry.samefile, (path, *path.parents))):
+                yield from find_files(entry)
+        elif entry.suffix.lower() not in (".csv", *_NOTES):
+            _skip(f"{entry}: not a video, bag, recording or photo, going by its name")
 
 
 def _folder_label(path: Path, data: Path) -> str:
-    return canonical_name(path.relative_to(data).parts[0]) if path.parent != data else ""
+    folders = path.relative_to(data).parts[:-1]
+    return canonical_name(folders[0]) if folders else ""
 
 
 def _tables(folders: set[Path]) -> dict[tuple[Path, str], Path]:

@@ -39,7 +39,7 @@ class VirtualCamera:
     def random(
         cls, joints_m: np.ndarray, rng: np.random.Generator, azimuth_rad: float | None = None
     ) -> "VirtualCamera":
-        """Place a camera 0.2 to 1.5 m high around a body (T, 17, 3). At azimuth 0 it stands on the +z side."""
+        """Place a camera 0.2 to 1.5 m high around a body (T, 17, 3). Azimuth 0 is on the +z side."""
         trunk_m = joints_m[:, [5, 6, 11, 12]].mean(axis=1)
         center_m = trunk_m.mean(axis=0)
         azimuth_rad = rng.uniform(-np.pi, np.pi) if azimuth_rad is None else azimuth_rad
@@ -60,8 +60,8 @@ class VirtualCamera:
             legs_hidden=rng.random() < 0.08,
         )
 
-    def film(self, joints_m: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, list[Skeletons]]:
-        """Return which of the body's frames (T, 17, 3) were taken, and one message for each."""
+    def film(self, joints_m: np.ndarray, rng: np.random.Generator) -> list[Skeletons]:
+        """Return a message for each of the body's frames (T, 17, 3) that is taken."""
         taken = np.arange(0, len(joints_m), BODY_RATE_HZ / self.rate_hz).astype(int)
         seen_m = self._misplaced(joints_m[taken], rng)
         optical_m = (seen_m - self.position_m) @ self.rotation.as_matrix().T
@@ -85,7 +85,7 @@ class VirtualCamera:
             confidences.astype(np.float32),
             strict=True,
         )
-        messages = [
+        return [
             Skeletons(
                 Header(int(index) * 10**9 // BODY_RATE_HZ, "virtual_camera"),
                 *self.image_size,
@@ -95,7 +95,6 @@ class VirtualCamera:
                 taken, visible[:, FACE.stop :].sum(axis=1) >= 4, people, strict=True
             )
         ]
-        return taken, messages
 
     def _misplaced(self, joints_m: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Add the network's errors: a lasting one, a flicker, and now and then legs taken for each other."""

@@ -72,10 +72,11 @@ def recorded_body(clip: Clip) -> Body:
         return joints_m[:, [names.index(f"left_{part}"), names.index(f"right_{part}")]]
 
     shoulders, elbows, hips, knees = map(pair, ("shoulder", "elbow", "hip", "knee"))
-    wrists = pair("wrist") if "left_wrist" in names else elbows + 0.85 * (pair("hand") - elbows)
+    wrists = elbows + 0.9 * (pair("hand") - elbows)
     head, pelvis = joints_m[:, names.index("head")], hips.mean(axis=1)
-    # Each tracker puts the shoulders at its own height. Measuring from the head keeps a hand at the mouth.
-    neck = head - _NECK_M * unit(head - shoulders.mean(axis=1))
+    # Each tracker has a neck of its own length, which becomes COCO's by moving both of its ends.
+    middle, upward = (head + shoulders.mean(axis=1)) / 2, unit(head - shoulders.mean(axis=1))
+    neck, head = middle - _NECK_M / 2 * upward, middle + _NECK_M / 2 * upward
     up = unit(neck - pelvis)
     forward = unit(np.cross(shoulders[:, 0] - shoulders[:, 1], up))
     trunk = np.stack([np.cross(up, forward), up, forward], axis=2)

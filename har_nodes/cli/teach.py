@@ -1,0 +1,165 @@
+"""har teach"""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from har_nodes.cli import options
+from har_nodes.errors import HarError
+from har_nodes.records import Activity, Objects, Skeletons
+from har_nodes.training.teaching import recorder as limits
+from har_nodes.training.teaching.recorder import Recorder
+
+if TYPE_CHECKING:
+    from har_nodes.training.teaching.teacher import Teacher
+
+_SWITCH_PATIENCE_S = 4.0
+
+
+@click.command()
+@click.argument("label", required=False)
+@click.argument("more_files", nargs=-1, type=options.PATH, metavar="")
+@click.option(
+    "--from",
+    "files",
+    type=options.PATH,
+    multiple=True,
+    metavar="PATH...",
+    help="Videos, bags, recordings, photos or folders of them, in place of the running system.",
+)
+@click.option("--from-none", is_flag=True, help="Stop reporting the starter's activities. Postures stay.")
+@click.option(
+    "--seconds",
+    type=click.FloatRange(limits.MIN_DURATION_S, limits.MAX_DURATION_S),
+    default=limits.DEFAULT_DURATION_S,
+    show_default=True,
+    help="How long to record.",
+)
+@click.option(
+    "--countdown",
+    type=click.FloatRange(0, limits.MAX_COUNTDOWN_S),
+    default=limits.DEFAULT_COUNTDOWN_S,
+    show_default=True,
+    help="Seconds to get into place.",
+)
+@click.option("--namespace", default="", help="The running system's namespace.")
+@click.option("--list", "listing", is_flag=True, help="List the activities, and where each comes from.")
+@click.option("--forget", metavar="LABEL", help="Stop reporting an activity, taught or not.")
+@click.option("--undo", is_flag=True, help="Take back the last lesson or --forget.")
+@click.option("--retrain", is_flag=True, help="Train again from the kept recordings, as after an upgrade.")
+@options.model
+@options.weights
+def command(
+    label: str | None,
+    more_files: tuple[Path, ...],
+    files: tuple[Path, ...],
+    from_none: bool,
+    seconds: float,
+    countdown: float,
+    namespace: str,
+    listing: bool,
+    forget: str | None,
+    undo: bool,
+    retrain: bool,
+    model: Path | None,
+    weights: Path | None,
+) -> None:
+    """Teach an activity by showing it. No pixels are kept, and a running fusion node switches by itself.
+
+    The label `unknown` teaches what is no activity at all.
+
+    Example: har teach watering_plants
+    """
+    if [label is not None, listing, forget is not None, undo, retrain].count(True) != 1:
+        raise HarError("give one of LABEL, --list, --forget LABEL, --undo and --retrain")
+    if label is None and (files or from_none):
+        raise HarError("--from and --from-none need a LABEL")
+    if more_files and not files:
+        raise HarError(
+            f'put quotes around a label with spaces, or --from before files: "{label} {more_files[0]}"'
+        )
+
+    from har_nodes.training.teaching.lessons import checked_label
+    from har_nodes.training.teaching.teacher import Teacher
+
+    teacher = Teacher(model)
+    if forget is not None:
+        click.echo(teacher.forget(forget))
+    elif label is None:
+        click.echo(teacher.listing() if listing else teacher.undo() if undo else teacher.retrain())
+    elif files:
+        label = checked_label(label)
+        click.echo(teacher.teach(label, _read(label, [*files, *more_files], weights), from_none).text())
+    else:
+        _teach_live(teacher, checked_label(label), from_none, Recorder(seconds), countdown, namespace)
+
+
+def _read(label: str, paths: Sequence[Path], weights: Path | None) -> list[list[Skeletons | Objects]]:
+    from har_nodes.training.folders import find_files, read_files
+
+    files = [(file, label) for path in paths for file in find_files(path)]
+    clips = [clip for clip in read_files(files, weights, str(paths[0])) if clip.label == label]
+    if not clips:
+        raise HarError(f"the CSV beside {paths[0]} has no span of {label}")
+    return [[record for record in clip.observations if clip.covers(record.header.stamp_ns)] for clip in clips]
+
+
+def _teach_live(
+    teacher: "Teacher", label: str, from_none: bool, recorder: Recorder, countdown_s: float, namespace: str
+) -> None:
+    options.require_ros()
+    from har_nodes.ros.listen import listen
+
+    teacher.prepare()
+    with closing(listen(Skeletons, Objects, Activity, namespace=namespace)) as records:
+        if any(isinstance(record, Skeletons) for record in _during(records, 2 * limits.SILENCE_S)):
+            _count_down(records, label, countdown_s)
+            _record(records, label, recorder)
+        click.echo(teacher.teach(label, [recorder.recording()], from_none).text())
+        answers = (record for record in _during(records, _SWITCH_PATIENCE_S) if isinstance(record, Activity))
+        if any(answer.labels == teacher.labels for answer in answers):
+            click.echo("The fusion node reports these activities now.", err=True)
+        else:
+            click.echo(
+                f"No fusion node was seen to switch to {teacher.path}, which shows only with someone in view. "
+                "If it runs on another machine, teach there, or call its har/teach service.",
+                err=True,
+            )
+
+
+def _during(records: Iterator[Any], duration_s: float) -> Iterator[Any]:
+    end_s = time.monotonic() + duration_s
+    while time.monotonic() < end_s:
+        yield next(records)
+
+
+def _count_down(records: Iterator[Any], label: str, countdown_s: float) -> None:
+    while countdown_s > 0:
+        frames = [record for record in _during(records, min(countdown_s, 1)) if isinstance(record, Skeletons)]
+        view = "in view" if any(frame.skeletons for frame in frames) else "nobody in view"
+        click.echo(f"Start {label} in {countdown_s:.0f} ... ({view})", err=True)
+        countdown_s -= 1
+
+
+def _record(records: Iterator[Any], label: str, recorder: Recorder) -> None:
+    from tqdm import tqdm
+
+    click.echo(
+        f"Recording {label} for {recorder.duration_s:g} s. Turn and move a little as you go.", err=True
+    )
+    layout = "{bar:20} {n:.0f}/{total:.0f} s{postfix}"
+    with tqdm(total=recorder.duration_s, bar_format=layout, disable=None, leave=False, miniters=0) as bar:
+        heard_s, person, objects = time.monotonic(), "", "no objects"
+        while not recorder.done and time.monotonic() - heard_s < limits.SILENCE_S:
+            recorder.update(record := next(records))
+            if isinstance(record, Skeletons):
+                heard_s, person = time.monotonic(), "person seen" if record.skeletons else "NOBODY IN VIEW"
+            elif isinstance(record, Objects):
+                objects = ", ".join(sorted({one.name for one in record.objects} - {"person"})) or "no objects"
+            bar.set_postfix_str(f"{person}; {objects}", refresh=False)
+            bar.update(min(recorder.tally.duration_s, recorder.duration_s) - bar.n)
+    click.echo("Done. Learning ...", err=True)

@@ -1,0 +1,116 @@
+"""har train"""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from har_nodes.cli import options
+from har_nodes.cli.outputs import check_outputs
+from har_nodes.errors import HarError
+
+if TYPE_CHECKING:
+    from har_nodes.classifier.model import Model
+    from har_nodes.recordings.clips import Clip
+
+_LAMBDA = click.FloatRange(0)
+
+
+@click.command()
+@click.argument("data", type=options.PATH)
+@click.option("-o", "--output", type=options.PATH, required=True, help="The model file to write.")
+@click.option(
+    "--features",
+    type=click.Choice(["default", "paper", "paper-probabilities"], case_sensitive=False),
+    help="`paper`: joints from the torso, and each object's probability, colors and HOG.",
+)
+@click.option("--objects", metavar="NAME,...", help="Object classes, or `none`. Default: the most frequent.")
+@click.option("--lambda1", type=_LAMBDA, help="λ₁ of Eq. (5), on joints. Default: cross-validated.")
+@click.option("--lambda2", type=_LAMBDA, help="λ₂ of Eq. (5), on objects. Default: cross-validated.")
+@click.option(
+    "--solver",
+    type=click.Choice(["admm", "algorithm1"], case_sensitive=False),
+    help="`algorithm1` is the paper's own, and slower.",
+)
+@click.option("--config", type=options.PATH, help="A YAML file with any of the five options above.")
+@click.option("--starter", is_flag=True, help="Build the starter from the public data sets in DATA.")
+@click.option("--fit-recipes", is_flag=True, help="Fit a recipe book to recorded dishes; -o names a .yaml.")
+@options.recipes
+@options.weights
+def command(
+    data: Path,
+    output: Path,
+    config: Path | None,
+    starter: bool,
+    fit_recipes: bool,
+    recipes: Path | None,
+    weights: Path | None,
+    **given: Any,
+) -> None:
+    """Train a model on DATA: one subfolder for each label, with videos, bags, recordings or photos.
+
+    A long recording, NAME.mp4, can be labelled by NAME.csv beside it, with start, end and label.
+    The label `unknown` holds what is no activity at all.
+
+    Example: har train my_clips -o my_model.npz
+    """
+    given = {name: value for name, value in given.items() if value is not None}
+    if starter + fit_recipes + bool(given or config) > 1:
+        raise HarError("--starter and --fit-recipes take neither each other nor the classifier's options")
+    if recipes and not fit_recipes:
+        raise HarError("--recipes names the book that --fit-recipes starts from: give both")
+    check_outputs({"-o": output}, [data, config])
+    if fit_recipes:
+        from har_nodes.training.recipe_fit import fit_recipe_book
+
+        click.echo(fit_recipe_book(data, output, recipes, weights))
+        return
+    if output.suffix.lower() != ".npz":
+        raise HarError(f"-o {output}: a model's name ends in .npz")
+    if starter:
+        from har_nodes.training.starter.build import build_starter
+
+        model = build_starter(data, weights)
+    else:
+        model = _train(data, weights, config, given)
+    model.save(output)
+    head = model.activity
+    click.echo(
+        f"Wrote {output}: {', '.join(model.labels)}; "
+        f"{model.features.size} features, lambda1 {head.lambda1:.3g}, lambda2 {head.lambda2:.3g}"
+    )
+
+
+def _train(data: Path, weights: Path | None, config: Path | None, given: dict[str, Any]) -> "Model":
+    from har_nodes.names import canonical_name
+    from har_nodes.training.config import read_config
+    from har_nodes.training.fit import Options, train
+    from har_nodes.training.folders import read_folders
+
+    if "objects" in given:
+        names = map(canonical_name, given["objects"].replace(";", ",").split(","))
+        given["objects"] = [name for name in names if name not in ("", "none")]
+    if config:
+        given = read_config(config) | given
+    choices = Options(**given)
+    clips = read_folders(data, weights)
+    _describe(clips, choices.objects or ())
+    return train(clips, choices)
+
+
+def _describe(clips: "Sequence[Clip]", objects: Sequence[str]) -> None:
+    from har_nodes.records import Objects
+    from har_nodes.training.rows import sightings
+
+    counts = Counter(clip.label for clip in clips)
+    click.echo(f"Training on {', '.join(f'{label} ({count})' for label, count in counts.items())}", err=True)
+    for clip in clips:
+        if not next(sightings(clip), None):
+            click.echo(f"skipped {clip.source}: nobody was seen", err=True)
+    detections = (record for clip in clips for record in clip.observations if isinstance(record, Objects))
+    seen = {one.name for record in detections for one in record.objects}
+    if unseen := [name for name in objects if name not in seen]:
+        others = ", ".join(sorted(seen - {"person", *objects})[:20]) or "nothing else"
+        click.echo(f"Never seen, so without weight: {', '.join(unseen)}. The detector saw {others}", err=True)

@@ -1,0 +1,67 @@
+"""The public data behind the starter, split into what it learns from and what it is scored on."""
+
+import hashlib
+import tarfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import cv2
+from tqdm import tqdm
+
+from har_nodes.messages.image_files import decode_pixels
+from har_nodes.recordings.archives import reading
+from har_nodes.recordings.cad60 import read_cad60
+from har_nodes.recordings.clips import Clip
+from har_nodes.recordings.msr import read_msr
+from har_nodes.records import Frame, Header
+from har_nodes.training.cache import Observer
+from har_nodes.training.starter.bodies import Body, recorded_body
+
+HELD_OUT_PEOPLE = ("cad60/3", "cad60/4", "msr/9", "msr/10")
+
+
+@dataclass(frozen=True)
+class Take:
+    """One recording of CAD-60 or MSR, under that set's own label."""
+
+    label: str
+    person: str
+    body: Body
+
+
+def read_takes(data: Path) -> tuple[list[Take], list[Take]]:
+    """Return the takes to train on, and those of HELD_OUT_PEOPLE."""
+    sets = {"cad60": read_cad60(data / "cad60"), "msr": read_msr(data / "msr_daily_activity3d")}
+    takes = [
+        Take(clip.label, f"{name}/{clip.person}", recorded_body(clip))
+        for name, clips in sets.items()
+        for clip in clips
+    ]
+    held_out = [take for take in takes if take.person in HELD_OUT_PEOPLE]
+    return [take for take in takes if take.person not in HELD_OUT_PEOPLE], held_out
+
+
+def read_photos(data: Path, observer: Observer) -> tuple[list[Clip], list[Clip]]:
+    """Return the photos to train on and the held-out ones. A photo that repeats another counts once."""
+    known: set[str] = set()
+    parts = []
+    for name in ("photos.tar", "photos_more.tar"):
+        clips = []
+        for path, content in tqdm(_members(data / "stills" / name), name, disable=None, leave=False):
+            if (digest := hashlib.sha256(content).hexdigest()[:32]) not in known:
+                known.add(digest)
+                seen = observer.perceive(_frame(content, str(path)), digest, photo=True)
+                clips.append(Clip(str(path), path.parent.name, seen))
+        parts.append(clips)
+    return parts[0], parts[1]
+
+
+def _members(path: Path) -> list[tuple[PurePosixPath, bytes]]:
+    with reading(path.parent, "the stills set"), tarfile.open(path) as archive:
+        files = ((member.name, archive.extractfile(member)) for member in archive)
+        return [(PurePosixPath(name), file.read()) for name, file in files if file]
+
+
+def _frame(content: bytes, name: str) -> Iterator[Frame]:
+    yield Frame(Header(0, "camera"), decode_pixels(content, cv2.IMREAD_COLOR, name))

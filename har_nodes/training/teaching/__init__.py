@@ -1,0 +1,1 @@
+"""Adds activities to a model from short recordings."""
