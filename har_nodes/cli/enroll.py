@@ -181,7 +181,7 @@ def _store(name: str, new: Gallery, path: Path) -> None:
     stored.merge(new)
     stored.save(path)
     count = len(stored.views(name))
-    click.echo(f"Enrolled {name}: {_views(count)} in {path}. Running nodes read it when they next start.")
+    click.echo(f"Enrolled {name}: {_views(count)} in {path}.")
     if count < VIEWS:
         _say(f"With {VIEWS} different views it is known from more sides: enroll it again to add some.")
     for other, votes in answers.items():

@@ -121,11 +121,13 @@ class Gallery:
         self._append(self._views, name, view)
 
     def merge(self, other: "Gallery") -> None:
-        """Add everything that `other` holds."""
+        """Add what `other` holds and this does not."""
         for key, table in other._tables().items():
             for name, rows in table.items():
+                held = {row.tobytes() for row in self._tables()[key].get(name, ())}
                 for row in rows:
-                    self._append(self._tables()[key], name, row)
+                    if row.tobytes() not in held:
+                        self._append(self._tables()[key], name, row)
 
     def forget(self, name: str) -> None:
         for table in self._tables().values():
@@ -149,9 +151,6 @@ class Gallery:
 
     def _append(self, table: dict[str, list[np.ndarray]], name: str, histogram: np.ndarray) -> None:
         rows = table.setdefault(object_name(name), [])
-        # A repeated view would make the object seem to look the same from all sides.
-        if any(np.array_equal(histogram, row) for row in rows):
-            return
         if len(rows) >= MAX_VIEWS:
             raise HarError(f"{name} would have more than {MAX_VIEWS} views: give fewer, {VIEWS} are enough")
         rows.append(histogram)
@@ -174,6 +173,7 @@ class Gallery:
 
 def reject_distance(views: np.ndarray) -> float:
     """Return how far a view may be from this object's: the more its own views differ, the farther."""
+    views = np.array(list({view.tobytes(): view for view in views}.values()))  # A repeat says nothing.
     overlaps = np.sqrt(views) @ np.sqrt(views).T
     np.fill_diagonal(overlaps, 0)
     spread = bhattacharyya(overlaps.max(axis=1)).mean() if len(views) > 1 else USUAL_SPREAD

@@ -7,7 +7,7 @@ from scenes.cartons import CARTONS, carton, on_counter, photo
 
 from har_nodes import storage
 from har_nodes.counter.cutout import cut_out
-from har_nodes.counter.gallery import MAX_VIEWS, Gallery, bhattacharyya, describe
+from har_nodes.counter.gallery import MAX_VIEWS, Gallery, bhattacharyya, describe, reject_distance
 from har_nodes.counter.histograms import VIEW_SIZE, paper_histogram
 from har_nodes.errors import HarError
 from har_nodes.recordings.object_views import read_views
@@ -128,9 +128,11 @@ def test_damaged_gallery_is_refused(tmp_path, names, views):
         Gallery.load(tmp_path / "g.npz")
 
 
-def test_repeated_photo_is_kept_once_and_views_are_limited():
+def test_repeated_photos_change_nothing_and_views_are_limited():
     gallery = enrolled(["milk"])
-    gallery.add("Milk ", photo("milk", 0))
+    gallery.merge(enrolled(["milk"]))
+    views = gallery.views("milk")
+    assert reject_distance(np.vstack([views, views])) == reject_distance(views)
     assert (gallery.names, len(gallery.views("MILK"))) == (("milk",), 5)
     with pytest.raises(HarError, match="more than"):
         for view in np.eye(MAX_VIEWS, VIEW_SIZE):
