@@ -46,6 +46,11 @@ class Importance:
         norms, against = self._of(EvidenceKind.OBJECT, object_name)
         return _ranked(list(map(Share, self.labels, norms, against)), norms.sum())
 
+    def object_shares(self) -> list[Share]:
+        """Each object's share of all weight: how much it matters what `says` gives."""
+        norms = [Share(name, self._of(EvidenceKind.OBJECT, name)[0].sum()) for name in self.objects]
+        return _ranked(norms, self.norms.sum())
+
     def joint_shares(self, label: str | None = None) -> list[Share]:
         """How W is shared among the joints, for one label or for all. A limb's joints share it equally."""
         norms = self.norms.sum(axis=0) if label is None else self.norms[self.labels.index(label)]

@@ -58,11 +58,12 @@ def _label_plots(importance: Importance) -> Iterator[Plot]:
 
 
 def _object_plots(importance: Importance) -> Iterator[Block]:
-    used = [name for name in importance.objects if importance.says(name)]
+    used = importance.object_shares()
     for first in range(0, len(used), _OBJECTS_IN_A_ROW):
-        names = used[first : first + _OBJECTS_IN_A_ROW]
-        yield Plot(f"What {' and '.join(names)} say", partial(_draw_objects, importance, names), 1.9)
-    if unused := [name for name in importance.objects if name not in used]:
+        row = used[first : first + _OBJECTS_IN_A_ROW]
+        description = f"Activities by weight for {' and '.join(one.name for one in row)}"
+        yield Plot(description, partial(_draw_objects, importance, row), 1.9)
+    if unused := sorted(set(importance.objects) - {one.name for one in used}):
         yield f"With no weight: {', '.join(unused)}."
 
 
@@ -86,10 +87,10 @@ def _draw_label(importance: Importance, label: str, figure: "Figure") -> None:
             axes.set_axis_off()
 
 
-def _draw_objects(importance: Importance, names: Sequence[str], figure: "Figure") -> None:
-    for place, name in enumerate(names, 1):
+def _draw_objects(importance: Importance, objects: Sequence[Share], figure: "Figure") -> None:
+    for place, (name, share, _) in enumerate(objects, 1):
         axes, shares = figure.add_subplot(1, _OBJECTS_IN_A_ROW, place), importance.says(name)
-        axes.set_title(_short(name), fontweight="bold")
+        axes.set_title(f"{_short(name)} ({share:.1%} of all weight)", fontweight="bold", fontsize=10)
         _draw_bars(axes, shares, _BARS, shares)
 
 

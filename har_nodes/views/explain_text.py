@@ -25,12 +25,11 @@ def model_facts(model: Model, importance: Importance) -> dict[str, str]:
 def explanation(model: Model) -> str:
     activities = Importance(model.features, model.activity)
     postures = model.posture and Importance(model.features, model.posture)
-    objects = {name: _listed(activities.says(name)) for name in activities.objects}
     tables = {
         "Model (percentages are shares of block norms)": model_facts(model, activities),
         "What matters to each activity": _cue_rows(activities),
         "What matters to each posture": _cue_rows(postures) if postures else {},
-        "What each object says": objects,
+        "What each object says, after its share of all weight": _object_rows(activities),
         "Joints, over all activities": _joint_rows(activities),
     }
     return "\n\n".join(_table(title, rows) for title, rows in tables.items() if rows)
@@ -38,6 +37,12 @@ def explanation(model: Model) -> str:
 
 def _cue_rows(importance: Importance) -> dict[str, str]:
     return {label: _listed(importance.cues(label)) for label in importance.labels}
+
+
+def _object_rows(importance: Importance) -> dict[str, str]:
+    shares = importance.object_shares()
+    rows = {name: f"{share:5.1%}  {_listed(importance.says(name))}" for name, share, _ in shares}
+    return rows | {name: NO_WEIGHT for name in importance.objects if name not in rows}
 
 
 def _joint_rows(importance: Importance) -> dict[str, str]:

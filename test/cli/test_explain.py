@@ -70,6 +70,7 @@ def test_an_object_speaks_for_its_activity_and_against_the_one_without_it(model)
     importance = Importance(model.features, model.activity)
     assert {one.name: one.against for one in importance.says("cup")} == {"drinking": False, "standing": True}
     assert importance.says("fridge") == []
+    assert {one.name for one in importance.object_shares()} == {"bowl", "cup"}
 
 
 @given(seed=st.integers(0, 2**32 - 1))
@@ -87,7 +88,7 @@ def test_the_command_prints_and_writes_one_page(har, model, tmp_path):
     replace(model, posture=model.activity).save(tmp_path / "kitchen.npz")
     result = har("explain", tmp_path / "kitchen.npz", "--report", tmp_path / "why.html")
     assert result.returncode == 0, result.stderr
-    for line in r"drinking +cup \d+%", r"cup +drinking \d+%; against: standing", "fridge +no weight":
+    for line in r"drinking +cup \d+%", r"cup +[\d.]+% +drinking \d+%; against: standing", "fridge +no weight":
         assert re.search(rf"^  {line}", result.stdout, re.MULTILINE)
     assert "What matters to each posture" in result.stdout
     texts = page_texts(tmp_path / "why.html")
