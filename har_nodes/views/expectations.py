@@ -105,18 +105,26 @@ def _not_expected(claims: list[Episode], rows: list[Interval], tolerance_s: floa
 
 
 def _line(difference: _Difference, timeline: Timeline) -> str:
-    (start_s, end_s), text, sought = difference
+    (start_s, _), text, sought = difference
     if sought and start_s > timeline.duration_s - _ROUNDING_S:
         text += f" the end of the recording at {clock_text(timeline.duration_s)}"
     elif sought:
-        there = dict.fromkeys(
-            one.label
-            for one in timeline.episodes
-            if one.start_s < end_s + _ROUNDING_S and one.end_s > start_s
-        )
-        text += " " + (", ".join([label for label in there if _key(label) != sought][:4]) or "nothing")
+        text += " " + (", ".join(_found_instead(sought, difference.interval, timeline)[:4]) or "nothing")
     when = " to ".join(dict.fromkeys(map(clock_text, difference.interval)))
     return printable(f"{when:<17}  {text}")
+
+
+def _found_instead(sought: str, interval: Interval, timeline: Timeline) -> list[str]:
+    """Return the other labels during `interval`: of the same kind, where the kind of `sought` is known."""
+    kinds = {kind for kind, label in timeline.totals if _key(label) == sought and kind != Kind.STATE}
+    shown = kinds | {Kind.STATE} if kinds else set(Kind)
+    start_s, end_s = interval[0], max(interval[1], interval[0] + _ROUNDING_S)
+    labels = (
+        episode.label
+        for episode in timeline.episodes
+        if episode.start_s < end_s and episode.end_s > start_s and episode.kind in shown
+    )
+    return [label for label in dict.fromkeys(labels) if _key(label) != sought]
 
 
 def _merged(intervals: Iterable[Interval]) -> list[Interval]:

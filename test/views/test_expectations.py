@@ -34,7 +34,7 @@ def test_these_labels_agree_with_the_breakfast(rows):
 @pytest.mark.parametrize(
     ("rows", "lines"),
     [
-        ([(1.5, 8, "eating")], ["0:01.5 to 0:03.0 expected eating, found walking, unknown, sitting"]),
+        ([(1.5, 8, "eating")], ["0:01.5 to 0:03.0 expected eating, found unknown"]),
         ([(3, 6, "eating")], ["0:06.0 to 0:08.0 unexpected eating"]),
         ([(11, 11.2, "walking")], ["0:11.0 to 0:11.2 expected walking, found no_person"]),
         (
