@@ -14,7 +14,7 @@ test: setup build/test-weights/exported lint
 lint: $(INSTALLED)-test
 	@$(WITH_ENV) ruff check . && ruff format --check . && mypy && lint-imports --no-cache
 
-bench: setup build/test-weights/exported
+bench: setup build/test-weights/exported build/baseline-venv/installed build/solver-venv/installed
 	@$(WITH_ENV) benchmarks/run.sh
 
 setup: build/colcon/built
@@ -25,12 +25,12 @@ clean:
 $(INSTALLED): setup.cfg tools/requirements-ros.txt
 	@tools/check_system.sh
 	@echo "Installing Python packages into build/venv ..."
-	@tools/install.sh
+	@tools/install.sh -e .
 	@touch $@
 
 $(INSTALLED)-test: $(INSTALLED) tools/requirements-test.txt
 	@echo "Installing the test tools ..."
-	@tools/install.sh -r tools/requirements-test.txt
+	@tools/install.sh -e . -r tools/requirements-test.txt
 	@touch $@
 
 build/colcon/built: $(INSTALLED) CMakeLists.txt package.xml $(INTERFACES) $(wildcard launch/*.py config/*)
@@ -42,4 +42,14 @@ build/test-weights/exported: har_nodes/perception/export.py | $(INSTALLED)-test
 	@echo "Fetching and exporting the test networks ..."
 	@$(WITH_ENV) python tools/fetch_test_weights.py build/test-weights
 	@$(WITH_ENV) har models import build/test-weights/*.pt --weights build/test-weights
+	@touch $@
+
+# The peers get environments of their own, so that each is installed as its users would.
+build/baseline-venv/installed: benchmarks/requirements-baseline.txt
+	@echo "Installing stock YOLO into $(@D); with torch's CUDA build that is several GB ..."
+	@VENV=$(@D) tools/install.sh -r $<
+	@touch $@
+
+build/solver-venv/installed: benchmarks/requirements-solver.txt
+	@$(or $(PYTHON),python3) -m venv $(@D) && $(@D)/bin/python -m pip install -q -r $<
 	@touch $@

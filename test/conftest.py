@@ -62,6 +62,19 @@ def graph(tmp_path, monkeypatch):
     graph.close()
 
 
+@pytest.fixture(scope="module")
+def shared_graph(tmp_path_factory):
+    """The same for a whole file of tests, with a HAR_HOME of its own in `shared_graph.folder`."""
+    from ros_harness import Graph
+
+    folder = tmp_path_factory.mktemp("graph")
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv("HAR_HOME", str(folder))
+        graph = Graph(folder, monkeypatch)
+        yield graph
+        graph.close()
+
+
 @pytest.fixture(scope="session")
 def person_photo():
     return street_photo()

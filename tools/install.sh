@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Makes build/venv and installs the package into it, with any further pip arguments.
+# Makes a venv (VENV, or build/venv) that has ROS, and passes its arguments to pip install there.
 # Uses the sourced ROS distribution, or else ROS as wheels.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-venv=build/venv
+venv=${VENV:-build/venv}
 
 if [ -n "${ROS_DISTRO:-}" ]; then
   "${PYTHON:-python3}" -m venv --system-site-packages $venv
@@ -15,7 +15,7 @@ else
 fi
 touch build/COLCON_IGNORE
 
-if ! $venv/bin/python -m pip install -e . "${ros[@]}" "$@" >build/pip.txt 2>&1; then
+if ! $venv/bin/python -m pip install "${ros[@]}" "$@" >build/pip.txt 2>&1; then
   tail -n 20 build/pip.txt >&2
   exit 1
 fi

@@ -5,12 +5,12 @@ and the data set's own labels on the same clock.
 """
 
 import csv
-import re
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 from har_nodes.perception.perceiver import Perceiver
+from har_nodes.recordings.home_video import read_home_labels
 from har_nodes.recordings.jsonl import jsonl_writer
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Header
@@ -20,16 +20,8 @@ CLIPS = ("s1_10.mp4", "s3_18.mp4", "s3_07.mp4", "s3_15.mp4", "fall_s1_15.mp4")
 PAUSE_NS = 100_000_000
 
 
-def spans(classes):
-    """Read "Eating[5.1 to 5.8]; Standing[0 to 0.3; 1.5 to 2.2]"."""
-    for label, ranges in re.findall(r"([A-Za-z]+)[^\[;]*\[([^\]]*)\]", classes):
-        for start, end in re.findall(r"([\d.]+) to ([\d.]+)", ranges):
-            yield float(start), float(end), label.lower()
-
-
 def main(folder):
-    with (folder / "labels.csv").open(newline="") as file:
-        classes = {row["clip"]: row["Classes"] for row in csv.DictReader(file)}
+    labels = read_home_labels(folder)
     perceiver, start_ns, rows = Perceiver(), 0, []
     with jsonl_writer(BUNDLED / "demo.jsonl.gz") as write:
         for clip in CLIPS:
@@ -40,8 +32,12 @@ def main(folder):
                     write(record)
             offset_s = start_ns / 1e9
             rows += [
-                (f"{offset_s + start_s:.2f}", f"{min(offset_s + end_s, header.stamp_s):.2f}", label)
-                for start_s, end_s, label in spans(classes[clip])
+                (
+                    f"{offset_s + span.start_s:.2f}",
+                    f"{min(offset_s + span.end_s, header.stamp_s):.2f}",
+                    span.label,
+                )
+                for span in labels[clip]
             ]
             start_ns = header.stamp_ns + PAUSE_NS
     with (BUNDLED / "demo_labels.csv").open("w", newline="") as file:

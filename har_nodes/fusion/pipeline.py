@@ -14,7 +14,7 @@ from har_nodes.fusion.fusion import Fusion
 from har_nodes.perception.perceiver import Perceiver
 from har_nodes.perception.runtimes import RuntimeSettings
 from har_nodes.recipes.book import RecipeBook
-from har_nodes.recordings.sources import read_source
+from har_nodes.recordings.sources import read_source, source_kind
 from har_nodes.records import Answer, Frame, Observation, RobotPose
 
 _log = logging.getLogger(__name__)
@@ -51,6 +51,12 @@ class Pipeline:
             for observation in self._perceiver.update(record):
                 self._watcher.update(observation)
                 yield from self._fuse(observation)
+
+    def photo(self, frame: Frame) -> Iterator[Observation | Answer]:
+        """One picture has no earlier frame to take its objects from, so they come first."""
+        skeletons, objects = self._perceiver.photo(frame)
+        yield from self._fuse(objects)
+        yield from self._fuse(skeletons)
 
     def finish(self) -> Iterator[Observation | Answer]:
         """The end of the input is the end of motion, and of every activity."""
@@ -101,8 +107,11 @@ def replay(
         every_frame=every_frame,
         runtime=runtime,
     )
+    is_photo = source_kind(Path(source)) == "photo"
     for record in records:
         if isinstance(record, Frame):
             yield record
-        yield from pipeline.update(record)
+        yield from (
+            pipeline.photo(record) if is_photo and isinstance(record, Frame) else pipeline.update(record)
+        )
     yield from pipeline.finish()
