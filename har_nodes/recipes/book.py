@@ -13,6 +13,8 @@ from har_nodes.recipes.book_file import read_book, write_book
 from har_nodes.recipes.recipe import Recipe, Weights
 from har_nodes.storage import BUNDLED
 
+MAX_SUGGESTIONS = 100  # Each compares a name with all known ones, and a node waits for the answer.
+
 
 @dataclass(frozen=True)
 class RecipeBook:
@@ -59,7 +61,8 @@ class RecipeBook:
         for name, users in self.users.items():
             if name not in known:
                 where = ", ".join(sorted(users)) if len(users) <= 3 else f"{len(users)} recipes"
-                nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)
+                searched = known if len(messages) < MAX_SUGGESTIONS else set()
+                nearest = difflib.get_close_matches(name, searched, n=1, cutoff=0)
                 hint = f" (nearest match: {nearest[0]!r})" if nearest else ""
                 messages.append(
                     f"{name!r}, used in {where}, is known to neither the detector nor the gallery{hint}; "

@@ -63,15 +63,15 @@ class RecipeScorer:
         used = self._assistant.used(attempt)
         needs = self._assistant.needs(self._present, used)
         scores = tuple(
-            RecipeScore(name, *pair, *needs[name]) for name, pair in self._board.scores(now_s).items()
+            RecipeScore(name, *pair, *(() if counter.suspended else needs[name]))
+            for name, pair in self._board.scores(now_s).items()
         )
         if not attempt:
             candidates, missing = self._assistant.open_advice(self._present, used)
             return RecipeScores(counter.header, "", 0.0, candidates, missing, scores)
-        name, candidates = attempt.recipe.name, tuple(guess.attempt.recipe.name for guess in guesses)
-        return RecipeScores(
-            counter.header, name, guesses[0].probability, candidates, needs[name].missing, scores
-        )
+        candidates = tuple(guess.attempt.recipe.name for guess in guesses)
+        name, missing = candidates[0], needs[candidates[0]].missing
+        return RecipeScores(counter.header, name, guesses[0].probability, candidates, missing, scores)
 
     def _advance(self, stamp_ns: int) -> float:
         """Return the seconds since the first message. A jump back, or a new pause, starts all afresh."""
@@ -112,9 +112,10 @@ class RecipeScorer:
         if best < self.settings.recipe_min_confidence:
             return []
 
-        def rank(guess: Guess) -> float:
+        def rank(guess: Guess) -> tuple[float, float]:
             share = 1.0 if guess.attempt.may_end(self._present) else HALFWAY_SHARE
-            return share * guess.probability * self._board.window(guess.attempt.recipe.name, now_s)
+            window = self._board.window(guess.attempt.recipe.name, now_s)
+            return share * guess.probability * window, guess.probability
 
         return sorted((g for g in guesses if g.probability >= RIVAL_SHARE * best), key=rank, reverse=True)
 

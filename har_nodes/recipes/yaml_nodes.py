@@ -20,9 +20,9 @@ MAX_NAME_LENGTH = 80
 MAX_LIST_LENGTH = 50
 
 
-class Mistake(yaml.MarkedYAMLError):
+class Mistake(Exception):
     def __init__(self, where: yaml.Node | yaml.Event, problem: str) -> None:
-        super().__init__(problem=problem, problem_mark=where.start_mark)
+        super().__init__(f"line {where.start_mark.line + 1 if where.start_mark else 1}: {problem}")
 
 
 def read_yaml(path: Path, what: str, read: Callable[[yaml.Node | None], T]) -> T:
@@ -35,10 +35,12 @@ def read_yaml(path: Path, what: str, read: Callable[[yaml.Node | None], T]) -> T
         return read(_compose(content))
     except OSError as error:
         raise HarError(f"cannot read the {what} {path}: {error.strerror or error}") from error
+    except Mistake as error:
+        raise HarError(f"{path}, {error}") from None
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
-        fix = "" if isinstance(error, Mistake) else "; check the brackets and colons, and indent with spaces"
-        raise HarError(f"{path}, line {mark.line + 1 if mark else 1}: {error.problem}{fix}") from None
+        fix = "look for an unclosed bracket, a tab, a no-break space or a ``` line"
+        raise HarError(f"{path}, line {mark.line + 1 if mark else 1}: {error.problem}; {fix}") from None
     except yaml.YAMLError:
         raise HarError(f"{path}: not plain text; save the {what} as UTF-8") from None
 

@@ -53,9 +53,11 @@ def benchmark_breakfast(folder: Path, recipes: Path | None = None) -> dict[str, 
         rows[f"{name}, held-out people"] = rule, book, held_out
         rows[f"{name}, held-out people, fitted"] = rule, fitted, held_out
     trials, recognition = {}, {}
-    for title, row in tqdm(rows.items(), "Scoring", disable=None, leave=False):
-        trials[title] = run_trials(*row, Scenario(each_second=True))
-        recognition[title] = _accuracy(trials[title], *row, Scenario()) | _timing(trials[title])
+    for title, (rule, its_book, people) in tqdm(rows.items(), "Scoring", disable=None, leave=False):
+        trials[title] = run_trials(rule, its_book, people, Scenario(each_second=True))
+        recognition[title] = _accuracy(trials[title], rule, its_book, people, Scenario()) | _timing(
+            trials[title]
+        )
     ours = trials["har_nodes, all people"]
     return {
         "benchmark": "breakfast",

@@ -56,7 +56,9 @@ def _read_file(path: Path, label: str, table: Path | None, weights: Path | None)
     if not (label or table):
         raise HarError(f"{path}: no label; move it into a recipe's folder, or list spans in {path.stem}.csv")
     spans = read_spans(table) if table else [Span(0.0, float("inf"), label)]
-    records = read_jsonl(path, [Counter]) if source_kind(path) == "jsonl" else replay(path, weights=weights)
+    records = (
+        read_jsonl(path, [Counter]) if source_kind(path) == "recording" else replay(path, weights=weights)
+    )
     counters = list(_changes(record for record in records if isinstance(record, Counter)))
     if not counters:
         raise HarError(f"{path}: holds neither images nor /har/counter")

@@ -85,7 +85,7 @@ MISTAKES = {
     "at least one ingredient": CLEAN.replace("tea_bag, water", ""),
     "a space after each dash": CLEAN.replace("[tea_bag, water]", "\n      -tea\n      -water"),
     "visible characters": CLEAN.replace("water", '"\\e[2J"'),
-    "indent with spaces": CLEAN.replace("    ", "\t"),
+    "line 3: .* a tab": CLEAN.replace("    ", "\t"),
     "save the recipe book as UTF-8": CLEAN.replace("water", "café").encode("cp1252"),
     "reads version 1, not '2'": "version: 2\nnovelty: 1\n" + CLEAN,
     "weights: tools: .*less than or equal to 1": "weights: {tools: 3}\n" + CLEAN,

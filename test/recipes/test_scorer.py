@@ -159,7 +159,9 @@ def test_camera_that_turns_away_announces_nothing_new(without, expected):
     counters = stream("5:cereal", without, until_s=30)
     counters[10:15] = [Counter(counter.header, suspended=True) for counter in counters[10:15]]
     counters[15:20] = [Counter(counter.header) for counter in counters[15:20]]
-    assert announced(score(counters)) == expected
+    answers = score(counters)
+    assert announced(answers) == expected
+    assert not any(entry.missing for entry in answers[12].scores)
 
 
 def test_clock_that_jumps_back_starts_afresh():
