@@ -51,9 +51,10 @@ class Assistant:
         from_s = (self._dish_start_s if attempt else now_s) - self._pause_s
         self._uses = {name: use for name, use in self._uses.items() if use.at_s > from_s}
         self._uses.update((name, _Use(now_s, False)) for name in known & stock.actions.keys())
-        # Taking an object away is its use only if it was not used before: otherwise it is tidying up.
-        for name in known & stock.removed:
-            self._uses.setdefault(name, _Use(now_s, True))
+        # Taking away what was used is tidying up. Anything else is in use, if a dish with it has begun.
+        begun = self._book.recipes_with(self.used(None))
+        for name in (known & stock.removed) - self._uses.keys():
+            self._uses[name] = _Use(now_s, spent=begun.isdisjoint(self._book.users[name]))
         if attempt:
             for name in self.used(attempt) & attempt.recipe.item_of.keys():
                 self._uses[name] = _Use(max(self._uses[name].at_s, self._dish_start_s), True)

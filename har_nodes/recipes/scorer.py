@@ -10,7 +10,7 @@ from har_nodes.recipes.attempt import Attempt
 from har_nodes.recipes.belief import Belief, Guess
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.scoreboard import Scoreboard
-from har_nodes.recipes.stock import Stock
+from har_nodes.recipes.stock import LateNames, Stock
 from har_nodes.records import Counter, RecipeScore, RecipeScores
 from har_nodes.settings import Settings
 
@@ -42,6 +42,7 @@ class RecipeScorer:
         self._board = Scoreboard(self._book)
         self._belief = Belief(self._book, self._pause_s)
         self._assistant = Assistant(self._book, self._pause_s)
+        self._late_names = LateNames()
         self._last_attempt: Attempt | None = None
         self._present: set[str] = set()
         self._out_of_view: set[str] = set()
@@ -50,7 +51,7 @@ class RecipeScorer:
 
     def update(self, counter: Counter) -> RecipeScores:
         now_s = self._advance(counter.header.stamp_ns)
-        stock = self._look(counter)
+        stock = self._look(self._late_names.update(counter))
         self._board.observe(now_s, stock)
         if stock.actions:
             self._belief.act(now_s, stock.actions, self._present)

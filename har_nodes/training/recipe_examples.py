@@ -1,5 +1,6 @@
 """Labelled dishes on a counter, from a user's recordings or from the Breakfast labels."""
 
+import math
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -9,13 +10,13 @@ from tqdm import tqdm
 
 from har_nodes.errors import HarError
 from har_nodes.fusion.pipeline import replay
-from har_nodes.recipes.stock import Stock
+from har_nodes.recipes.stock import LateNames, Stock
 from har_nodes.recordings.breakfast import Performance, counter_stream, holds_breakfast, read_breakfast
 from har_nodes.recordings.jsonl import read_jsonl
 from har_nodes.recordings.sources import source_kind
-from har_nodes.recordings.spans import Span, read_spans
+from har_nodes.recordings.spans import Span
 from har_nodes.records import Action, Counter, Header
-from har_nodes.training.folders import _folder_label, _tables, find_files
+from har_nodes.training.folders import LabelledFile, labelled_files
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,9 @@ def read_examples(data: Path, weights: Path | None = None) -> list[Example]:
     if holds_breakfast(data):
         return [breakfast_example(performance) for performance in read_breakfast(data)]
     examples: list[Example] = []
-    for path, label, table in tqdm(labelled_files(data), "Reading", unit="file", disable=None, leave=False):
+    for file in tqdm(labelled_files(data), "Reading", unit="file", disable=None, leave=False):
         try:
-            examples += _read_file(path, label, table, weights)
+            examples += _read_file(file, weights)
         except HarError as error:
             tqdm.write(f"skipped {error}", file=sys.stderr)
     if not examples:
@@ -46,29 +47,24 @@ def read_examples(data: Path, weights: Path | None = None) -> list[Example]:
     return examples
 
 
-def labelled_files(data: Path) -> list[tuple[Path, str, Path | None]]:
-    paths = list(find_files(data))
-    tables = _tables({path.parent for path in paths})
-    return [(p, _folder_label(p, data), tables.get((p.parent, p.stem.casefold()))) for p in paths]
-
-
-def _read_file(path: Path, label: str, table: Path | None, weights: Path | None) -> list[Example]:
-    if not (label or table):
-        raise HarError(f"{path}: no label; move it into a recipe's folder, or list spans in {path.stem}.csv")
-    spans = read_spans(table) if table else [Span(0.0, float("inf"), label)]
+def _read_file(file: LabelledFile, weights: Path | None) -> list[Example]:
+    path, spans = file.path, file.spans() or [Span(0.0, math.inf, file.label)]
     records = (
         read_jsonl(path, [Counter]) if source_kind(path) == "recording" else replay(path, weights=weights)
     )
     counters = list(_changes(record for record in records if isinstance(record, Counter)))
     if not counters:
         raise HarError(f"{path}: holds neither images nor /har/counter")
+    length_s = counters[-1].header.stamp_s - counters[0].header.stamp_s
+    if spans[-1].start_s > length_s:
+        raise HarError(f"{path}: ends at {length_s:.1f} s, before the span from {spans[-1].start_s:g} s")
     return [_cut(counters, span) for span in spans]
 
 
 def _changes(counters: Iterable[Counter]) -> Iterator[Counter]:
     """Yield the first message, the last, and those between that say something new."""
     before, held = None, None
-    for counter in counters:
+    for counter in map(LateNames().update, counters):
         stock = Stock.of(counter)
         held = counter
         if stock.actions or stock.removed or (counter.suspended, stock.resting) != before:

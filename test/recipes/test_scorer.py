@@ -121,6 +121,7 @@ ASSISTANCE = {
     "not when used and put away": ("1:cereal 9:milk 12:-milk 13:-cereal 40:spoon 70:spoon", "", []),
     "not when used first and put away": ("1:milk 5:-milk 50:cereal 60:spoon", "", []),
     "not when picked up and put away": ("1:cereal 9:-milk", "", []),
+    "not while it is in the cook's hand": ("1:bowl 5:milk 9:-cereal 20:cereal", "", []),
     "when it left before the dish began": ("1:-milk 9:cereal", "", [(9, "milk")]),
     "when it was put away after the last dish": ("1:coffee 9:milk 12:-milk 40:cereal", "", [(40, "milk")]),
     "the ingredient that tells recipes apart": ("1:bowl 5:milk 9:spoon", "cereal", [(5, "cereal")]),
@@ -162,6 +163,20 @@ def test_camera_that_turns_away_announces_nothing_new(without, expected):
     answers = score(counters)
     assert announced(answers) == expected
     assert not any(entry.missing for entry in answers[12].scores)
+
+
+@pytest.mark.parametrize(("named_s", "named_id", "expected"), [(5, 7, "coffee"), (5, 8, ""), (60, 7, "")])
+def test_object_that_is_named_soon_after_it_was_added_counts(named_s, named_id, expected):
+    sightings = [
+        (0, 7, "", Action.ADD),
+        (1, 7, "", Action.UNCHANGED),
+        (named_s, named_id, "coffee", Action.UNCHANGED),
+    ]
+    counters = [
+        Counter(Header(second * 10**9), objects=(CounterObject(number, name, action=action),))
+        for second, number, name, action in sightings
+    ]
+    assert score(counters)[-1].recipe == expected
 
 
 def test_clock_that_jumps_back_starts_afresh():
