@@ -53,9 +53,8 @@ class Attempt:
 
     def step_share(self, name: str) -> float:
         """The probability that the next step, if there is one, is on this object."""
-        return (
-            REPEAT_ODDS if self.recipe.item_of[name] in self.handled else self.odds[name]
-        ) / self._step_odds()
+        odds = REPEAT_ODDS if self.recipe.item_of[name] in self.handled else self.odds[name]
+        return odds / self._step_odds()
 
     def may_end(self, present: Set[str]) -> bool:
         """Whether every ingredient was handled, or one cannot be because it is absent."""

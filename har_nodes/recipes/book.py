@@ -57,7 +57,7 @@ class RecipeBook:
     def unknown_names(self, producible: Iterable[str]) -> list[str]:
         """Return one message, with its fix, for each name that is not among the `producible` ones."""
         known = {canonical_name(name) for name in producible}
-        messages = []
+        messages: list[str] = []
         for name, users in self.users.items():
             if name not in known:
                 where = ", ".join(sorted(users)) if len(users) <= 3 else f"{len(users)} recipes"
