@@ -7,6 +7,11 @@ import sys
 import time
 from pathlib import Path
 
+from har_nodes.cli.threads import use_one_thread
+
+if sys.argv[1:]:
+    use_one_thread()  # As `har replay` does; the baselines keep their defaults.
+
 import cv2
 import numpy as np
 from file_timing import frames, measure_clips

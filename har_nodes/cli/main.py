@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import click
 
+from har_nodes.cli.threads import use_one_thread
 from har_nodes.errors import HarError
 
 COMMANDS = {
@@ -22,6 +23,7 @@ COMMANDS = {
     "models": "Obtain, import and list the networks.",
     "doctor": "Check the install and the camera, and name each fix.",
 }
+_FRAME_BY_FRAME = ("run", "replay", "play", "demo", "doctor", "enroll")
 
 
 class LazyGroup(click.Group):
@@ -29,6 +31,8 @@ class LazyGroup(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _FRAME_BY_FRAME:
+            use_one_thread()
         return importlib.import_module(f"har_nodes.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
