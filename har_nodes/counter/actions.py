@@ -35,7 +35,8 @@ def find_actions(look: Look, inventory: Inventory) -> bool:
     waiting = [zone for zone in zones if zone.share(scene.changed) > 0.1]
     lights = [change.zone for change in changes if change.light]
     bodies = [zone for zone in waiting if zone not in lights]
-    for change in released(look, bodies, others):
+    sought = inventory.lifted or any(item.hidden and not item.doubtful for item in in_sight)
+    for change in released(look, bodies if sought else [], others):
         _settle(look, inventory, change)
     _give_up_on_lifted(look, inventory, union(bodies, scene.changed.shape))
     for item in inventory.standing:

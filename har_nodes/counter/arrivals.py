@@ -1,11 +1,13 @@
 """A thing has come to rest: is it an object, and is it new or was it moved?"""
 
+import math
+
 import numpy as np
 
 from har_nodes.counter.changes import Change
 from har_nodes.counter.inventory import Inventory, Item, best_match, colors_of, has_colors
 from har_nodes.counter.look import Look
-from har_nodes.counter.regions import Region, filled, grow, regions_of
+from har_nodes.counter.regions import Region, box_overlap, filled, grow, regions_of
 from har_nodes.counter.survey import MIN_AREA_PX, has_shape
 from har_nodes.records import Action
 
@@ -22,13 +24,16 @@ def arrive(look: Look, inventory: Inventory, change: Change, region: Region) -> 
     if not (alone or change.attached or look.has_room(change.zone)):
         return False
     seen = look.thing(region)
-    if _may_be_a_body(look, seen):
+    if _is_ruled_out(look, seen):
         return False
     plain = change.outlined > 0.5 and has_shape(look.scene.now, region)
     limit = LOOK_ALIKE if change.light or (change.attached and not seen.name) else 1.0
     clear = alone and region.share(look.people) < 0.5
     lifted = (x for x in inventory.lifted if not x.doubtful or (plain and (clear or not x.crowded)))
-    if known := best_match(lifted, seen, limit):
+    holders = [item for item in inventory.standing if region.share(item.region.grown(2).mask) > 0.9]
+    # A glass that was filled has other colors, but the same outline.
+    filled_up = (x for x in inventory.lifted if not holders and box_overlap(x.region.box, region.box) > 0.8)
+    if known := best_match(lifted, seen, limit) or best_match(filled_up, seen, math.inf):
         inventory.place(known, seen, look.apart(known.region, region))
         return True
     if seen.name:
@@ -40,18 +45,24 @@ def arrive(look: Look, inventory: Inventory, change: Change, region: Region) -> 
         return _move_hidden(look, inventory, twin, seen)
     if not is_object:
         return False
-    holders = (item for item in inventory.standing if region.share(item.region.grown(2).mask) > 0.9)
     # What is poured into a bowl is no object of its own.
     if not any(seen.name in ("", holder.name) for holder in holders):
-        inventory.add(seen, Action.ADD)
+        inventory.add(seen, None if change.attached and _was_uncovered(look, change) else Action.ADD)
     return True
 
 
-def _may_be_a_body(look: Look, seen: Item) -> bool:
+def _was_uncovered(look: Look, change: Change) -> bool:
+    """Tell whether an object in a larger zone may have stood there all along, behind someone who has left."""
+    return change.outlined < PLAIN_OUTLINE or change.zone.grown(5).outline.share(look.scene.changed) > 0.3
+
+
+def _is_ruled_out(look: Look, seen: Item) -> bool:
     sighting = look.sightings.at(seen.region, look.stamp_s)
     if sighting and sighting.rules_out and not seen.by_color:
         return True
-    return not seen.by_shape and look.is_enclosed(seen.region)
+    return (not seen.name and seen.region.area < 2 * MIN_AREA_PX) or (
+        not seen.by_shape and look.is_enclosed(seen.region)
+    )
 
 
 def _hidden_twin(look: Look, inventory: Inventory, seen: Item) -> Item | None:

@@ -17,6 +17,8 @@ MAX_TREMOR_PX = 2.5
 MIN_CORNERS = 8
 MIN_PATTERN = 1.5
 GRID = (10, 8)
+BLANK = 6
+"""The standard deviation of a picture that shows nothing but noise."""
 
 
 def robot_moved(before: RobotPose | None, now: RobotPose) -> bool:
@@ -35,7 +37,9 @@ class View(Enum):
     SAME = auto()
     SHIFTED = auto()
     LOST = auto()
-    """Covered, dark, or somewhere else."""
+    """Covered, or somewhere else."""
+    BLANK = auto()
+    """Too dark, or too bright, to see anything."""
 
 
 class Landmarks:
@@ -68,7 +72,7 @@ class Landmarks:
         stayed = seen & (np.linalg.norm(found - self._corners - self._tremor, axis=1) < MAX_ERROR_PX)
         if stayed.mean() > 0.5:
             self._tremor = np.median((found - self._corners)[stayed], axis=0)
-            return View.SAME
+            return View.SHIFTED if np.abs(self._tremor).max() > MAX_TREMOR_PX else View.SAME
         misfit = self._misfit(detail, np.column_stack([np.eye(2), self._tremor]))
         if seen.sum() >= MIN_CORNERS // 2:
             motion, _ = cv2.estimateAffinePartial2D(self._corners[seen], found[seen], ransacReprojThreshold=1)
@@ -80,7 +84,13 @@ class Landmarks:
         for region in movable:
             fixed &= ~region.grown(5).mask[tuple(self._corners.astype(int).T[::-1])]
         lost = fixed.sum() >= MIN_CORNERS and stayed[fixed].mean() < 0.1 and np.nanmean(misfit) > 0.7
-        return View.LOST if lost else View.SAME
+        if not lost:
+            return View.SAME
+        return View.LOST if picture[::8, ::8].std() > BLANK else View.BLANK
+
+    @property
+    def trembles(self) -> bool:
+        return bool(np.linalg.norm(self._tremor) > MAX_ERROR_PX)
 
     def steadied(self, picture: np.ndarray) -> np.ndarray:
         """Return the picture last given to `view` without the camera's tremor."""

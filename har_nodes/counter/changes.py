@@ -39,21 +39,21 @@ def read_change(look: Look, zone: Region, items: list[Item], others: np.ndarray)
     if edges.left:
         body = scene.body_of(parts[0])
         gone = [item for item in items if item.region.share(scene.changed) > 0.5]
-        if len(gone) == 1 and box_overlap(gone[0].region.box, body.box) > 0.6:
-            gone[0].region, light = body, False
+        # The shape that is left behind is a better outline than a survey's or a detector's.
+        if len(gone) == 1 and (gone[0].doubtful or box_overlap(gone[0].region.box, body.box) > 0.6):
+            light &= box_overlap(gone[0].region.box, body.box) < 0.6
+            gone[0].region = body
         return Change(zone, gone or _unknown(look, [body]), outlined=edges.gone, light=light)
     if light or zone.touches_border or not object_sized(zone):
         return Change(zone, light=light)
     before, now = (_things(image, zone, others) for image in (scene.before, scene.now))
     sure = any(not item.doubtful for item in items)
     free = before and now and stands_free(scene.before, before[0]) and stands_free(scene.now, now[0])
-    if not (free or (sure and now)) or edges.new + edges.gone < 0.15:
-        # A small thing on a patterned one wipes out as many edges as it makes.
-        return (
-            Change(zone, came=[scene.body_of(parts[0])], outlined=edges.new / 2)
-            if edges.new > 0.1
-            else Change(zone)
-        )
+    replaced = zone.share(scene.recolored) > 0.7
+    if not (free or (sure and now)) or (edges.new + edges.gone < 0.15 and not replaced):
+        # A thing put on a patterned one, such as a plate, may wipe out as many edges as it makes.
+        outlined = 0.4 if replaced and zone.share(others) > 0.8 else max(edges.new / 2, 0.01)
+        return Change(zone, came=[scene.body_of(parts[0])], outlined=outlined)
     if len(items) == len(before) == 1:
         items[0].region = before[0]
     return Change(zone, items or _unknown(look, before), now)

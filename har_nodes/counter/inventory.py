@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from har_nodes.counter.naming import joined_name
-from har_nodes.counter.regions import Region, box_overlap
+from har_nodes.counter.regions import Region
 from har_nodes.records import Action
 
 MAX_ITEMS = 64
@@ -94,8 +94,6 @@ def mismatch(known: Item, seen: Item) -> float:
         distance = min(distance / 2, 0.5)
     elif known.name and known.name == seen.name:
         distance /= 1.5
-    if box_overlap(known.region.box, seen.region.box) > 0.8:
-        distance = min(distance, 0.9)
     # Between identical objects, the nearer one is the likelier.
     return distance + 1e-4 * math.dist(known.region.centroid, seen.region.centroid)
 

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from har_nodes.counter.doubts import Doubts
-from har_nodes.counter.gallery import Gallery
+from har_nodes.counter.gallery import Gallery, Match, describe
 from har_nodes.counter.inventory import Item, colors_of
 from har_nodes.counter.motion import MotionDetector
 from har_nodes.counter.naming import counter_name
 from har_nodes.counter.placement import Placement
-from har_nodes.counter.regions import Region, grow, regions_of, union
+from har_nodes.counter.regions import Region, grow, rank, regions_of, union
 from har_nodes.counter.scene import StillScene
 from har_nodes.counter.settings import CounterSettings
 from har_nodes.counter.sightings import Sightings
@@ -45,8 +45,7 @@ class Look:
         return self.last or self.motion.rests(region)
 
     def rested_s(self, region: Region) -> float:
-        moved_s = np.sort(region.of(self.motion.moved_s))
-        return self.stamp_s - float(moved_s[int(0.98 * (region.area - 1))])
+        return self.stamp_s - rank(region.of(self.motion.moved_s), 0.98)
 
     def apart(self, first: Region, second: Region) -> bool:
         return self.placement.apart(first, second, self.settings.move_tolerance_mm)
@@ -75,10 +74,14 @@ class Look:
         hits = (others[y.clip(0, height - 1), x.clip(0, width - 1)] & inside).any(axis=0)
         return bool(hits.sum() > max(2, 1.5 * (~hits & inside[-1]).sum()))
 
+    def color_match(self, region: Region) -> Match:
+        if not self.gallery.names:
+            return Match()
+        return self.gallery.nearest(describe(*self.placement.cut_out(self.image, region)))
+
     def thing(self, region: Region) -> Item:
         """Describe and name what is now seen in `region`."""
-        by_color = self.gallery.match(*self.placement.cut_out(self.image, region))
-        item = Item(region, colors_of(self.scene.now, region), by_color)
+        item = Item(region, colors_of(self.scene.now, region), self.color_match(region).name)
         if sighting := self.sightings.at(region, self.stamp_s):
             item.call(counter_name(sighting.class_name), sighting.probability)
         return item

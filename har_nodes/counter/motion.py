@@ -8,6 +8,7 @@ import numpy as np
 from har_nodes.counter.regions import Region, grow
 
 PICTURE_PIXELS = 320 * 240
+MIN_SIDE_PX = 32
 MEMORY_S = 0.23
 """The mixture's time constant: a new color becomes the background once it has held for two looks."""
 
@@ -19,7 +20,7 @@ def reduced(image: np.ndarray) -> np.ndarray:
     """Return `image` with at most PICTURE_PIXELS pixels, the size that all distances in pixels refer to."""
     height, width = image.shape[:2]
     scale = min(math.sqrt(PICTURE_PIXELS / (height * width)), 1)
-    size = max(round(width * scale), 2), max(round(height * scale), 2)
+    size = max(round(width * scale), MIN_SIDE_PX), max(round(height * scale), MIN_SIDE_PX)
     while image.shape[1] > 2 * size[0]:
         image = _halved(image)
     return cv2.resize(image, size)

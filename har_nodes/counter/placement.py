@@ -6,11 +6,13 @@ import cv2
 import numpy as np
 
 from har_nodes.counter.calibration import Calibration
-from har_nodes.counter.regions import Region
+from har_nodes.counter.regions import Region, grow, standing_out
 from har_nodes.records import Frame
 
 MIN_MOVE_PX = 1.5
 RECHECK_S = 1.0
+CUT_OUT_MARGIN_PX = 5
+SMALL_PX = 400
 
 
 class Placement:
@@ -61,7 +63,19 @@ class Placement:
 
     def cut_out(self, image: np.ndarray, region: Region) -> tuple[np.ndarray, np.ndarray]:
         """Return the part of the full image that `region` covers, and its mask."""
-        left, top, right, bottom = np.round(self.box_px(region)).astype(int)
-        crop = image[top : max(bottom, top + 1), left : max(right, left + 1)]
-        mask = region.mask[region.window()].astype(np.uint8) * 255
-        return crop, cv2.resize(mask, crop.shape[1::-1]) > 127
+        rows, columns = region.window(CUT_OUT_MARGIN_PX)
+        coarse = region.mask[rows, columns]
+        left, top = (
+            (self._scale * (columns.start, rows.start)).round().clip(max=np.subtract(self._image_size, 1))
+        )
+        width, height = (self._scale * coarse.shape[::-1]).round().clip(min=1)
+        crop = image[int(top) : int(top + height), int(left) : int(left + width)]
+        mask = cv2.resize(coarse * np.uint8(255), crop.shape[1::-1]) > 127
+        if not mask.any():
+            return crop, ~mask
+        if region.area > SMALL_PX or self._scale[0] <= 1:
+            return crop, mask
+        # The reduced picture is too coarse for the outline of a small object.
+        zone = Region(grow(mask, round(self._scale[0])))
+        finer = standing_out(crop, zone, zone.mask)
+        return crop, finer if finer[mask].mean() > 0.8 else mask

@@ -16,6 +16,12 @@ def grow(mask: np.ndarray, by_px: int) -> np.ndarray:
     return (cv2.dilate if by_px > 0 else cv2.erode)(mask.view(np.uint8), kernel).view(bool)
 
 
+def rank(values: np.ndarray, share: float) -> float:
+    """Return the value that `share` of `values` lie below: `np.quantile`, without its overhead."""
+    index = round(share * (values.size - 1))
+    return float(np.partition(values, index, axis=None)[index])
+
+
 def strongest(image: np.ndarray) -> np.ndarray:
     """Return the largest of each pixel's three channels."""
     blue, green, red = cv2.split(image)
@@ -32,6 +38,14 @@ def filled(mask: np.ndarray) -> np.ndarray:
     """Return a boolean mask without its holes."""
     outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cv2.drawContours(np.zeros(mask.shape, np.uint8), outlines, -1, (1,), cv2.FILLED).view(bool)
+
+
+def without_blur(mask: np.ndarray, contrast: np.ndarray) -> np.ndarray:
+    """Trim `mask` to where the contrast with the surface has reached half of its height."""
+    if not mask.any():
+        return mask
+    height = np.minimum(cv2.dilate(contrast, np.ones((5, 5), np.uint8)), rank(contrast[mask], 0.6))
+    return (mask & (contrast >= height / 2)) | grow(mask, -2)
 
 
 def connected_to(seeds: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -75,10 +89,13 @@ class Region:
         return Region(inner_edge) if inner_edge.any() else self
 
     @property
+    def hull(self) -> np.ndarray:
+        return cv2.convexHull(cv2.findNonZero(self.outline.mask.view(np.uint8)))
+
+    @property
     def solidity(self) -> float:
         """The part of its convex hull that the region fills."""
-        hull = cv2.convexHull(cv2.findNonZero(self.mask[self.window()].astype(np.uint8)))
-        return self.area / max(cv2.contourArea(hull), self.area)
+        return self.area / max(cv2.contourArea(self.hull), self.area)
 
     @property
     def touches_border(self) -> bool:
@@ -140,6 +157,6 @@ def standing_out(image: np.ndarray, zone: Region, others: np.ndarray) -> np.ndar
         )
         surface = cv2.blur(patch, (3, 3))[~unknown].take(nearest - 1, axis=0)
         contrast = strongest(cv2.absdiff(patch, surface))
-        distinct = inside & (contrast > max(14, 0.3 * np.percentile(contrast[inside], 90)))
-        mask[window] = filled(grow(grow(distinct, 1), -1))
+        distinct = inside & (contrast > max(14, 0.3 * rank(contrast[inside], 0.9)))
+        mask[window] = without_blur(filled(grow(grow(distinct, 1), -1)), contrast)
     return mask

@@ -7,7 +7,17 @@ import cv2
 import numpy as np
 
 from har_nodes.counter.light import lighting
-from har_nodes.counter.regions import Region, Window, connected_to, filled, grow, spread, strongest
+from har_nodes.counter.regions import (
+    Region,
+    Window,
+    connected_to,
+    filled,
+    grow,
+    rank,
+    spread,
+    strongest,
+    without_blur,
+)
 
 MAX_SHADE = 2.4
 """A shadow or a lamp changes brightness by at most this factor."""
@@ -32,7 +42,7 @@ class Edges:
 
     @property
     def left(self) -> bool:
-        return self.gone > max(0.15, 3 * self.new)
+        return self.gone > max(0.25, 3 * self.new)
 
 
 class StillScene:
@@ -53,7 +63,8 @@ class StillScene:
         bright_now, bright_before = _total(self.now), _total(self.before)
         shade = np.clip((bright_now + 1) / (bright_before + 1), 1 / MAX_SHADE, MAX_SHADE)
         tint = _total(cv2.absdiff(self.now, self.before * cv2.merge([shade] * 3)))
-        noise = float(np.median(tint[::4, ::4]))
+        same = ~self.changed[::4, ::4]
+        noise = 1.4 * rank(tint[::4, ::4][same], 0.3) if same.any() else 0.0
         log_now, log_before = cv2.log(bright_now + 90), cv2.log(bright_before + 90)
         # An edge that both pictures have may have shifted by part of a pixel.
         slack = np.minimum(spread(log_now), spread(log_before))
@@ -123,9 +134,8 @@ class StillScene:
         colored = filled(grow(grow(self.recolored[window] & inside, 2), -2))
         if np.count_nonzero(colored) > 0.5 * region.area:
             inside = inside & colored
-        halfway = step >= 0.5 * cv2.dilate(step, _SQUARE, iterations=2)
         mask = np.zeros_like(region.mask)
-        mask[window] = (inside & halfway) | grow(np.pad(inside, 1), -2)[1:-1, 1:-1]
+        mask[window] = without_blur(inside, step)
         return Region(mask) if mask.any() else region
 
 

@@ -33,26 +33,36 @@ def take_detections(look: Look, inventory: Inventory) -> None:
             inventory.add(item)
 
 
-def take_islands(look: Look, inventory: Inventory) -> None:
+def name_by_color(look: Look, inventory: Inventory) -> None:
+    """Ask the gallery again about objects that it did not know: the light or the view may be better now."""
+    for item in inventory.standing:
+        if not (item.by_color or item.hidden or item.buried):
+            item.by_color = look.color_match(item.region).name
+            item.doubtful &= not item.by_color
+
+
+def take_islands(look: Look, inventory: Inventory, first: bool) -> None:
     """List what the gallery knows or what plainly is an object, wherever the scene has newly come to rest."""
     uncovered = look.doubts.unsurveyed
     clear = look.placement.watched & ~grow(look.scene.changed | look.motion.moving | look.limbs, 2)
     fresh = uncovered & clear & ~grow(look.union(inventory.standing), 5)
-    if np.count_nonzero(grow(fresh, -2)) < MIN_AREA_PX:
+    if np.count_nonzero(grow(fresh, -2)) < MIN_AREA_PX or not (first or look.gallery.names):
         return
-    first = uncovered.all()
     uncovered &= ~clear
     picture = look.scene.now.astype(np.uint8)
-    unnamed = []
-    for region in islands(picture, ~(look.scene.changed | look.limbs)):
-        if region.share(fresh) < 0.3 or region.share(look.union(inventory.standing)) > 0.3:
+    candidates = {
+        region.box.tobytes(): region for region in islands(picture, ~(look.scene.changed | look.limbs), fresh)
+    }
+    matches = {region: look.color_match(region) for region in candidates.values()}
+    # Of several outlines for one object, the truest is compact, and the one that the gallery knows best.
+    for region in sorted(
+        matches, key=lambda x: (not matches[x].name, matches[x].distance + (1 - x.solidity) / 2)
+    ):
+        name = matches[region].name
+        if region.touches_border or region.share(look.union(inventory.standing)) > 0.3:
             continue
-        item = look.thing(region)
-        if item.by_color and not region.touches_border and region.share(look.people) < 0.9:
-            inventory.add(item)
-        elif first and stands_free(picture, region) and region.share(look.people) < 0.5:
-            unnamed.append(item)
-    for item in unnamed:
-        if item.region.share(look.union(inventory.standing)) < 0.3:
-            inventory.add(item)
-            item.doubtful = True
+        if region.share(look.people) < (0.9 if name else 0.5) and (
+            name or (first and stands_free(picture, region))
+        ):
+            inventory.add(item := Item(region, colors_of(look.scene.now, region), name))
+            item.doubtful = not name

@@ -15,7 +15,7 @@ from har_nodes.counter.placement import Placement
 from har_nodes.counter.scene import StillScene
 from har_nodes.counter.settings import CounterSettings
 from har_nodes.counter.sightings import Sightings
-from har_nodes.counter.stocktaking import take_detections, take_islands
+from har_nodes.counter.stocktaking import name_by_color, take_detections, take_islands
 from har_nodes.records import Frame, Objects, Skeletons
 
 STEADY_S = 0.28
@@ -23,8 +23,8 @@ AFTERMATH_S = 0.7
 """How long after the last difference between frames the scene is still compared at every look."""
 
 IDLE_LOOK_S = 1.0
-SURVEY_EVERY_S = 0.5
-LOST_S = 3.0
+SURVEY_EVERY_S = 1.0
+LOST_S = 1.0
 WHITE = 170
 """A dim camera's picture is brightened until a twentieth of it is above this."""
 
@@ -43,12 +43,17 @@ class Viewpoint:
         self.placement = Placement(frame, picture.shape[:2], calibration)
         self._doubts: Doubts | None = None
         self._undecided = False
+        self._view = View.SAME
         self._differed_s = self._compared_s = self._found_s = frame.header.stamp_s
         self._surveyed_s = -np.inf
 
     @property
     def steady(self) -> bool:
         return self._doubts is not None
+
+    @property
+    def lost(self) -> bool:
+        return self._view is View.LOST
 
     def hear(self, record: Skeletons | Objects) -> None:
         header = record.header
@@ -60,12 +65,13 @@ class Viewpoint:
         stamp_s, picture = frame.header.stamp_s, self._picture(frame)
         awake = self._is_awake(picture, stamp_s) or last
         if awake:
-            view = self._compare(picture, stamp_s)
-            if view is not View.SAME:
-                for item in self._inventory.items:
-                    item.hidden = True
-                return view is View.LOST and self.steady and stamp_s - self._found_s < LOST_S
-        self._found_s = stamp_s
+            self._view = self._compare(picture, stamp_s)
+        if not self.lost:
+            self._found_s = stamp_s
+        if self._view is not View.SAME:
+            for item in self._inventory.items:
+                item.hidden = True
+            return self._view is not View.SHIFTED and self.steady and stamp_s - self._found_s < LOST_S
         if self.steady or last or stamp_s - self._first.stamp_s >= STEADY_S:
             self.placement.check(frame)
             if awake or self._sightings.has_unread:
@@ -94,6 +100,8 @@ class Viewpoint:
 
     def _compare(self, picture: np.ndarray, stamp_s: float) -> View:
         view = self._landmarks.view(picture, (item.region for item in self._inventory.items))
+        if view is View.SAME and not self.steady and self._landmarks.trembles:
+            return View.SHIFTED
         if view is View.SAME:
             self._compared_s = stamp_s
             self._scene.compare(self._landmarks.steadied(picture), stamp_s)
@@ -105,8 +113,11 @@ class Viewpoint:
         if not awake:
             return
         self._undecided = find_actions(look, self._inventory)
-        if look.stamp_s - self._surveyed_s > SURVEY_EVERY_S:
+        # The last look before the watcher idles is a survey too.
+        idles = look.stamp_s - self._differed_s > AFTERMATH_S - 0.2 > self._surveyed_s - self._differed_s
+        if idles or look.stamp_s - self._surveyed_s > SURVEY_EVERY_S:
+            name_by_color(look, self._inventory)
+            take_islands(look, self._inventory, first=self._surveyed_s == -np.inf)
             self._surveyed_s = look.stamp_s
-            take_islands(look, self._inventory)
         if any(item.news for item in self._inventory.items) or (self._landmarks.worn and not self._undecided):
             self._landmarks.pick(self._scene.before.astype(np.uint8))

@@ -16,6 +16,7 @@ LOOK_EVERY_S = 0.085
 """A little under a tenth of a second, so that cameras at 10 and at 30 Hz are looked at alike."""
 
 REPORT_EVERY_S = 0.25
+ODOMETRY_LASTS_S = 2.0
 
 
 class CounterWatcher:
@@ -29,7 +30,8 @@ class CounterWatcher:
         self._calibration = self._given_calibration
         self._frame: Frame | None = None
         self._pose: RobotPose | None = None
-        self._driving = False
+        self._driving = self._drove = False
+        self._pose_s = -math.inf
         self._viewpoint: Viewpoint | None = None
         self._suspended = False
         self._looked_s = self._reported_s = -math.inf
@@ -40,8 +42,10 @@ class CounterWatcher:
         if isinstance(record, Frame):
             return self._see(record)
         if isinstance(record, RobotPose):
-            self._driving |= robot_moved(self._pose, record) and not self.settings.counter_fixed
-            self._pose = record
+            self._driving = robot_moved(self._pose, record) and not self.settings.counter_fixed
+            self._drove |= self._driving
+            # Odometry has a clock of its own, so its age is told by the camera's.
+            self._pose, self._pose_s = record, self._looked_s
         elif self._viewpoint is not None:
             self._viewpoint.hear(record)
         return None
@@ -72,8 +76,9 @@ class CounterWatcher:
             return None
         self._looked_s = stamp_s
         viewpoint = self._viewpoint
-        if viewpoint is None or self._driving or not viewpoint.see(frame, self.settings):
-            self._suspended, self._driving = viewpoint is not None or self._driving, False
+        driven = self._drove or (self._driving and stamp_s - self._pose_s < ODOMETRY_LASTS_S)
+        if viewpoint is None or driven or not viewpoint.see(frame, self.settings):
+            self._suspended, self._drove = viewpoint is not None or driven, False
             self._inventory.clear()
             if self._suspended and self._calibration and not len(self._calibration.landmarks):
                 self._calibration = None  # Nothing in its view could show that the camera is back.
@@ -82,8 +87,12 @@ class CounterWatcher:
         return self._report(frame, viewpoint) if viewpoint.steady or self._suspended else None
 
     def _report(self, frame: Frame, viewpoint: Viewpoint) -> Counter | None:
-        placement, listed = viewpoint.placement, list(self._inventory.report())
-        summary = (self._suspended, placement.metric, *((x.id, x.name, action) for x, action in listed))
+        suspended, placement = self._suspended or viewpoint.lost, viewpoint.placement
+        metric, listed = (
+            placement.metric and not suspended,
+            [] if suspended else list(self._inventory.report()),
+        )
+        summary = (suspended, metric, *((x.id, x.name, action) for x, action in listed))
         news = any(action > Action.UNCHANGED for _, action in listed)
         if (
             not news
@@ -96,4 +105,4 @@ class CounterWatcher:
             CounterObject(x.id, x.name, *placement.position_mm(x.region), action, placement.box_px(x.region))
             for x, action in listed
         )
-        return Counter(frame.header, placement.metric, self._suspended, tuple(objects))
+        return Counter(frame.header, metric, suspended, tuple(objects))

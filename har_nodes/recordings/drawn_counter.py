@@ -129,15 +129,22 @@ CEREAL = DrawnCounter(
 
 
 def drawn_views(shape: Shape) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield five photos of one object, turned and lit differently, each with its mask."""
-    surface, middle = _surface(480), (240, 180)
+    """Yield five photos of one object, each with its mask. They differ in turn, light, distance and grain."""
+    random = np.random.default_rng(0)
+    surface = _surface(480)
     upright = surface.copy()
     _draw_shape(upright, shape, (SIZE_MM[0] / 2, SIZE_MM[1] / 2))
-    for turn_deg, gain in ((0, 1.0), (35, 0.8), (70, 1.1), (110, 0.9), (150, 0.7)):
-        turn = cv2.getRotationMatrix2D(middle, turn_deg, 1)
-        photo = cv2.warpAffine(upright, turn, surface.shape[1::-1], borderValue=SURFACE_BGR)
-        crop = np.s_[120:240, 180:300]
-        yield cv2.convertScaleAbs(photo[crop], alpha=gain), cv2.absdiff(photo, surface)[crop].max(axis=2) > 25
+    for turn_deg, gain, scale in (
+        (0, 1, 1),
+        (35, 0.8, 0.7),
+        (70, 1.2, 0.8),
+        (110, 0.9, 0.4),
+        (150, 0.5, 0.6),
+    ):
+        turn = cv2.getRotationMatrix2D((240, 180), turn_deg, scale)
+        photo = cv2.warpAffine(upright, turn, surface.shape[1::-1], borderValue=SURFACE_BGR)[120:240, 180:300]
+        mask = np.abs(photo - np.array(SURFACE_BGR)).max(axis=2) > 25
+        yield random.normal(photo * float(gain), 3 / scale).clip(0, 255).astype(np.uint8), mask
 
 
 def drawn_gallery() -> Gallery:
