@@ -52,10 +52,10 @@ class RecipeEpisodes:
 
     def update(self, scores: RecipeScores) -> list[Event]:
         header, events = scores.header, []
-        if self._open:
+        if self._open and self._open.label == scores.recipe:
             self._open.last_s = header.stamp_s
-            if self._open.label != scores.recipe:
-                events += self.end(header)
+        elif self._open:
+            events += self.end(header)
         if scores.recipe and not self._open:
             self._open = _Episode(scores.recipe, header.stamp_s, header.stamp_s)
             events.append(Event(header, EventKind.RECIPE_STARTED, scores.recipe))
