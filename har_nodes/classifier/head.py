@@ -1,0 +1,77 @@
+"""One W over U: Eq. (6), and what turns its scores into a decision that can be trusted."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from har_nodes.classifier.statistics import Statistics
+
+BACKGROUND = "unknown"
+_FACTS = ("labels", "lambda1", "lambda2", "sharpness", "min_confidence", "max_distance")
+_ARRAYS = ("weights", "intercept", "scales", "mean", "class_means", "precisions")
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """Arrays apply to features as they come: the standardization is folded into `weights` and `intercept`."""
+
+    labels: tuple[str, ...]
+    weights: np.ndarray  # (d, C)
+    intercept: np.ndarray  # (C,)
+    scales: np.ndarray  # (d,): Eq. (5) was solved on (x - mean) * scales.
+    mean: np.ndarray  # (d,)
+    class_means: np.ndarray  # (C, d)
+    precisions: np.ndarray  # (d,): each feature's weight in the squared distance to a class's mean.
+    lambda1: float
+    lambda2: float
+    sharpness: float = 8.0
+    min_confidence: float = 0.0
+    max_distance: float = math.inf
+    stored_statistics: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    @property
+    def standard_weights(self) -> np.ndarray:
+        """Eq. (5)'s W over U (d, C), whose block norms can be compared."""
+        return self.weights / self.scales[:, None]
+
+    @cached_property
+    def statistics(self) -> Statistics | None:
+        """Unpacked only for teaching, so that a running robot does not pay for them."""
+        return Statistics.restored(self.labels, self.stored_statistics) if self.stored_statistics else None
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        """Eq. (6) before its argmax: (..., d) to (..., C)."""
+        return np.dot(x, self.weights) + self.intercept
+
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        scores = self.scores(x)
+        odds = np.exp(self.sharpness * (scores - scores.max(axis=-1, keepdims=True)))
+        return odds / odds.sum(axis=-1, keepdims=True)
+
+    def distances(self, x: np.ndarray, classes: np.ndarray | int) -> np.ndarray:
+        """Return how unlike its class each row is: about 1 for a training frame."""
+        return np.sqrt(np.square(x - self.class_means[classes]) @ self.precisions)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        return {name: getattr(self, name) for name in _FACTS}, {**arrays, **self.stored_statistics}
+
+    @classmethod
+    def restored(cls, facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray], size: int) -> Head:
+        """Raise ValueError unless the arrays are finite, and fit the labels and `size` features."""
+        labels = tuple(map(str, facts["labels"]))
+        shapes = ((size, len(labels)), (len(labels),), (size,), (size,), (len(labels), size), (size,))
+        if tuple(arrays[name].shape for name in _ARRAYS) != shapes or not labels:
+            raise ValueError("its weights do not fit its features")
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("it holds numbers that are not finite")
+        values: dict[str, Any] = {name: float(facts[name]) for name in _FACTS[1:]}
+        values |= {name: arrays[name] for name in _ARRAYS}
+        statistics = {name: array for name, array in arrays.items() if name not in _ARRAYS}
+        return cls(labels, **values, stored_statistics=statistics)

@@ -1,0 +1,114 @@
+"""Skeletons and objects in, one Activity for each person out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from har_nodes.classifier.evidence import Witness
+from har_nodes.classifier.head import BACKGROUND
+from har_nodes.classifier.joints import lacking
+from har_nodes.classifier.model import Model
+from har_nodes.classifier.tracks import Sighting, Track, continues
+from har_nodes.fusion.decisions import Decision, DecisionSettings
+from har_nodes.records import Activity, Objects, Point, Skeleton, Skeletons, State
+
+# People who are out of view are remembered for a moment, but no more of them than this.
+MAX_ABSENT_PEOPLE = 64
+_POSTURE_SETTINGS = DecisionSettings()
+_SHOULDERS, _HIPS = ("neck", "left_shoulder", "right_shoulder"), ("pelvis", "left_hip", "right_hip")
+
+
+@dataclass(eq=False)
+class _Person:
+    track: Track
+    activity: Decision
+    posture: Decision | None
+    frame: Skeletons
+
+
+class Recognizer:
+    """`notes` says what the model had to do without in the latest frame that showed someone."""
+
+    def __init__(self, model: Model, settings: DecisionSettings | None = None) -> None:
+        self.model, self.settings = model, settings or DecisionSettings()
+        self.notes: tuple[str, ...] = ()
+        self._labels = model.labels
+        self._reported = np.array([label != BACKGROUND for label in model.activity.labels])
+        self._witness = Witness(model.features, model.activity)
+        self._trunk = np.array(
+            [[joint in end for joint in model.features.joints] for end in (_SHOULDERS, _HIPS)]
+        )
+        self._people: dict[int, _Person] = {}
+        self._input: tuple = ()
+
+    def reset(self) -> None:
+        self._people.clear()
+
+    def update(self, skeletons: Skeletons, objects: Objects | None) -> tuple[Activity, ...]:
+        """Raise HarError for a joint set that the model cannot read."""
+        if skeletons.skeletons:
+            self._check(skeletons)
+        known = {key: one for key, one in self._people.items() if continues(one.frame, skeletons)}
+        present, answers = {}, []
+        for skeleton in skeletons.skeletons:
+            person = present[skeleton.id] = known.pop(skeleton.id, None) or self._meet(skeletons)
+            person.frame = skeletons
+            answers.append(self._answer(person, Sighting(skeletons, skeleton, objects)))
+        self._people = dict(list(known.items())[-MAX_ABSENT_PEOPLE:]) | present
+        return tuple(answers)
+
+    def _meet(self, frame: Skeletons) -> _Person:
+        model = self.model
+        posture = Decision(model.posture) if model.posture else None
+        return _Person(Track(model.features), Decision(model.activity), posture, frame)
+
+    def _answer(self, person: _Person, sighting: Sighting) -> Activity:
+        (x,), (seen,) = person.track.update([sighting])
+        header, skeleton, head = sighting.frame.header, sighting.person, self.model.activity
+        probabilities = head.probabilities(x)
+        answer = person.activity.update(
+            header.stamp_s, x, probabilities if seen.any() else None, self.settings
+        )
+        leading = int(probabilities.argmax()) if answer is None else answer
+        return Activity(
+            header,
+            State.UNKNOWN if answer is None else State.RECOGNIZED,
+            "" if answer is None else head.labels[answer],
+            0.0 if answer is None else float(probabilities[answer]),
+            self._posture(person, header.stamp_s, x, seen),
+            skeleton.id,
+            self._labels,
+            probabilities[self._reported],
+            skeleton.box_px,
+            skeleton.bearing_rad,
+            Point(*skeleton.position_m.tolist()),
+            skeleton.position_source,
+            self._witness.evidence(x, leading),
+        )
+
+    def _posture(self, person: _Person, stamp_s: float, x: np.ndarray, seen: np.ndarray) -> str:
+        """Legs alone or a head alone say too little: a posture takes a shoulder and a hip."""
+        head = self.model.posture
+        if head is None or person.posture is None:
+            return ""
+        probabilities = head.probabilities(x) if (self._trunk @ seen).all() else None
+        answer = person.posture.update(stamp_s, x, probabilities, _POSTURE_SETTINGS)
+        return "" if answer is None else head.labels[answer]
+
+    def _check(self, frame: Skeletons) -> None:
+        features = self.model.features
+        has_points = any(len(self._points(skeleton)) for skeleton in frame.skeletons)
+        if (frame.joint_names, frame.network, has_points) == self._input:
+            return
+        notes = []
+        if absent := lacking(features.joints, frame.joint_names):
+            notes.append(f"these skeletons have no {', '.join(absent)}: the model does without")
+        if features.network and frame.network != features.network:
+            notes.append(f"the model does without appearance, which it knows only from {features.network}")
+        if not has_points:
+            wanted = "joints_m, which takes depth" if features.in_meters else "joints_px"
+            notes.append(f"the model needs {wanted}: without, every activity is UNKNOWN")
+        self.notes, self._input = tuple(notes), (frame.joint_names, frame.network, has_points)
+
+    def _points(self, skeleton: Skeleton) -> np.ndarray:
+        return skeleton.joints_m if self.model.features.in_meters else skeleton.joints_px

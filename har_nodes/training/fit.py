@@ -1,0 +1,97 @@
+"""Training: λ and the confidence are chosen on people or recordings that the weights have not seen."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from har_nodes.classifier.head import Head
+from har_nodes.classifier.model import Model
+from har_nodes.classifier.statistics import Statistics
+from har_nodes.classifier.tracks import Features
+from har_nodes.errors import HarError
+from har_nodes.recordings.clips import Clip
+from har_nodes.training.folds import Fold, Sample, deal
+from har_nodes.training.problem import Problem
+from har_nodes.training.rows import choose_features, row_chunks, sightings
+from har_nodes.training.validation import Validation
+
+# Neighboring frames are near copies, so training takes at most one in this time.
+ROW_STEP_S = 0.1
+
+
+@dataclass(frozen=True)
+class Options:
+    """A λ is Eq. (5)'s, on standardized features and rows of mean weight 1; None is cross-validated."""
+
+    lambda1: float | None = None
+    lambda2: float | None = None
+    solver: str = "admm"
+    kept_share: float = 0.92  # Of a stranger's frames of taught activities; the least familiar are UNKNOWN.
+    features: str = "default"
+    objects: Sequence[str] | None = None
+    in_meters: bool | None = None
+
+    def __post_init__(self) -> None:
+        if not all(0 <= value < np.inf for value in (self.lambda1 or 0, self.lambda2 or 0)):
+            raise HarError("lambda1 and lambda2 must be finite and not negative")
+
+
+DEFAULTS = Options()
+
+
+def train(clips: Iterable[Clip], options: Options = DEFAULTS) -> Model:
+    """Train an activity model in which every label counts the same."""
+    clips = list(clips)
+    features = choose_features(clips, options.features, options.objects, options.in_meters)
+    head = fit_head(features, balanced_samples(features, clips), options)
+    if empty := sorted({clip.label for clip in clips} - set(head.labels)):
+        raise HarError(f"no joints were seen in {', '.join(empty)}: add recordings, or remove the label")
+    return Model(features, head)
+
+
+def thinned(stamps_s: np.ndarray) -> np.ndarray:
+    """Return which frames to train on: the first in each ROW_STEP_S."""
+    return np.diff(np.floor(stamps_s / ROW_STEP_S + 1e-3), prepend=np.nan) != 0
+
+
+def balanced_samples(features: Features, clips: Sequence[Clip]) -> Iterator[Sample]:
+    """Weight each label the same, and within it each clip by the square root of its length."""
+    counts = []
+    totals: Counter[str] = Counter()
+    for clip in clips:
+        headers = [one.frame.header for one in sightings(clip) if clip.covers(one.frame.header.stamp_ns)]
+        counts.append(int(thinned(np.array([header.stamp_s for header in headers])).sum()))
+        totals[clip.label] += counts[-1] ** 0.5
+    for clip, count in zip(clips, counts, strict=True):
+        for x, stamps_s in row_chunks(features, clip) if count else ():
+            weight = 1 / (count**0.5 * totals[clip.label])
+            yield Sample(x[thinned(stamps_s)], clip.label, clip.person or clip.source, weight)
+
+
+def fit_head(features: Features, samples: Iterable[Sample], options: Options = DEFAULTS) -> Head:
+    return fit_folds(features, deal(samples, features.size), options)
+
+
+def fit_folds(features: Features, folds: Sequence[Fold], options: Options = DEFAULTS) -> Head:
+    if not folds:
+        raise HarError("no joints were seen in any frame, so there is nothing to train on")
+    total = reduce(add, (fold.statistics for fold in folds))
+    rows = sum(fold.rows for fold in folds)
+    statistics = Statistics(total.labels, total.gram * (rows / total.gram.weight))
+    validation = Validation(features, folds)
+    given = (None if value is None else value / rows for value in (options.lambda1, options.lambda2))
+    per_row = validation.choose_lambdas(*given)
+    head = Problem(features, statistics).head(per_row[0] * rows, per_row[1] * rows, options.solver)
+    head = validation.calibrated(head, per_row, options.kept_share)
+    return replace(head, stored_statistics=statistics.stored())
+
+
+def refit(features: Features, head: Head, statistics: Statistics) -> Head:
+    """Solve again on more frames or labels, with the λ and the calibration of `head`."""
+    solved = Problem(features, statistics).head(head.lambda1, head.lambda2)
+    kept = {name: getattr(head, name) for name in ("sharpness", "min_confidence", "max_distance")}
+    return replace(solved, **kept, stored_statistics=statistics.stored())

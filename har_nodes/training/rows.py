@@ -1,0 +1,135 @@
+"""From labelled clips to rows of features, by the code that the running nodes use."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from har_nodes.classifier.features import default_features
+from har_nodes.classifier.joints import joint_name, lacking
+from har_nodes.classifier.paper_features import ATTRIBUTES, PaperFeatures
+from har_nodes.classifier.tracks import Features, Sighting, Track, continues
+from har_nodes.errors import HarError
+from har_nodes.names import canonical_name
+from har_nodes.recordings.clips import Clip
+from har_nodes.records import Objects, Skeleton, Skeletons
+
+FEATURE_SETS = ("default", "paper", "paper-probabilities")
+# The most frequent object classes that get a slot, unless the user lists them.
+MOST_OBJECTS = {"default": 32, "paper": 12, "paper-probabilities": 80}
+MAX_FEATURES = 4000
+CHUNK_FRAMES = 512
+
+
+class Rows(NamedTuple):
+    x: np.ndarray  # (N, d)
+    stamps_s: np.ndarray  # (N,)
+
+
+def main_person(frame: Skeletons, earlier_id: int | None = None) -> Skeleton:
+    """Return the largest person in view, or the earlier one while they are at least half as large."""
+    if len(frame.skeletons) == 1:
+        return frame.skeletons[0]
+
+    def claim(person: Skeleton) -> float:
+        left, top, right, bottom = person.box_px.tolist()
+        area = (right - left) * (bottom - top)
+        return (area if area > 0 else 1.0) * (2 if person.id == earlier_id else 1)
+
+    return max(frame.skeletons, key=claim)
+
+
+def sightings(clip: Clip) -> Iterator[Sighting]:
+    """Yield the main person in each frame that shows someone, up to the end of the clip's window."""
+    objects, person_id = None, None
+    for record in clip.observations:
+        if isinstance(record, Objects):
+            objects = record
+        elif record.skeletons and (clip.end_ns is None or record.header.stamp_ns <= clip.end_ns):
+            person = main_person(record, person_id)
+            person_id = person.id
+            yield Sighting(record, person, objects)
+
+
+def row_chunks(features: Features, clip: Clip) -> Iterator[Rows]:
+    """Yield the rows of `clip_rows` a few at a time, so that a long recording takes no more memory."""
+    for track, run in _runs(features, clip):
+        try:
+            lacking(features.joints, run[0].frame.joint_names)
+        except HarError as error:
+            raise HarError(f"{clip.source}: {error}") from None
+        x, seen = track.update(run)
+        kept = seen.any(axis=1) & [clip.covers(one.frame.header.stamp_ns) for one in run]
+        yield Rows(x[kept], np.array([one.frame.header.stamp_s for one in run])[kept])
+
+
+def clip_rows(features: Features, clip: Clip) -> Rows:
+    """Return the main person's features in each frame of the window in which a joint is seen."""
+    chunks = [Rows(np.zeros((0, features.size), np.float32), np.zeros(0)), *row_chunks(features, clip)]
+    return Rows(*map(np.concatenate, zip(*chunks, strict=True)))
+
+
+def _runs(features: Features, clip: Clip) -> Iterator[tuple[Track, list[Sighting]]]:
+    track, run = Track(features), list[Sighting]()
+    for sighting in sightings(clip):
+        if run:
+            goes_on = run[-1].person.id == sighting.person.id and continues(run[-1].frame, sighting.frame)
+            if not goes_on or len(run) == CHUNK_FRAMES:
+                yield track, run
+                track, run = track if goes_on else Track(features), []
+        run.append(sighting)
+    if run:
+        yield track, run
+
+
+def choose_features(
+    clips: Sequence[Clip],
+    kind: str = "default",
+    objects: Sequence[str] | None = None,
+    in_meters: bool | None = None,
+) -> Features:
+    """Lay features out for the joints, objects and appearance that `clips` have.
+
+    Unless `in_meters` says otherwise, the default features use pixels, which outlast a depth camera, and
+    the paper's use meters; each takes the other where a clip has only that.
+    """
+    firsts = [first for clip in clips if (first := next(sightings(clip), None))]
+    if not firsts:
+        raise HarError("nobody was seen in any of the recordings, so there is nothing to train on")
+    names = Counter(first.frame.joint_names for first in firsts).most_common(1)[0][0]
+    if in_meters is None:
+        pixels = all(len(first.person.joints_px) for first in firsts)
+        meters = all(len(first.person.joints_m) for first in firsts)
+        in_meters = meters and (kind != "default" or not pixels)
+    chosen = _frequent_objects(clips, MOST_OBJECTS[kind]) if objects is None else map(canonical_name, objects)
+    slots = tuple(dict.fromkeys(chosen))
+    features: Features
+    if kind == "default":
+        features = default_features(names, in_meters, slots, *_appearance(firsts))
+    else:
+        attributes = ATTRIBUTES if kind == "paper" else ("probability",)
+        features = PaperFeatures(tuple(dict.fromkeys(map(joint_name, names))), in_meters, slots, attributes)
+    if features.size > MAX_FEATURES:
+        raise HarError(f"{features.size} features are over the limit of {MAX_FEATURES}: list fewer objects")
+    return features
+
+
+def _frequent_objects(clips: Sequence[Clip], most: int) -> list[str]:
+    counts: Counter[str] = Counter()
+    for clip in clips:
+        detections = (record for record in clip.observations if isinstance(record, Objects))
+        counts.update(sorted({one.name for record in detections for one in record.objects} - {"person", ""}))
+    return sorted(name for name, _ in counts.most_common(most))
+
+
+def _appearance(firsts: Sequence[Sighting]) -> tuple[str, np.ndarray]:
+    """Return the network that gave most clips an appearance, and its mean."""
+    looks: dict[tuple[str, int], list[np.ndarray]] = {}
+    for frame, person, _ in firsts:
+        if frame.network and len(person.appearance) and np.isfinite(person.appearance).all():
+            looks.setdefault((frame.network, len(person.appearance)), []).append(person.appearance)
+    if not looks:
+        return "", np.zeros(0, np.float32)
+    (network, _), vectors = max(looks.items(), key=lambda item: len(item[1]))
+    return network, np.mean(vectors, axis=0, dtype=np.float32)
