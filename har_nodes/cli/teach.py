@@ -99,9 +99,9 @@ def command(
 
 
 def _read(label: str, paths: Sequence[Path], weights: Path | None) -> list[list[Skeletons | Objects]]:
-    from har_nodes.training.folders import find_files, read_files
+    from har_nodes.training.folders import labelled_files, read_files
 
-    files = [(file, label) for path in paths for file in find_files(path)]
+    files = [file for path in paths for file in labelled_files(path, label)]
     clips = [clip for clip in read_files(files, weights, str(paths[0])) if clip.label == label]
     if not clips:
         raise HarError(f"the CSV beside {paths[0]} has no span of {label}")
@@ -125,7 +125,7 @@ def _teach_live(
             click.echo("The fusion node reports these activities now.", err=True)
         else:
             click.echo(
-                f"No fusion node was seen to switch to {teacher.path}, which shows only with someone in view. "
+                f"No fusion node was seen to switch to {teacher.path}, which shows with someone in view. "
                 "If it runs on another machine, teach there, or call its har/teach service.",
                 err=True,
             )

@@ -3,6 +3,7 @@
 import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 from har_nodes.recordings.clips import Clip
 from har_nodes.recordings.sources import source_kind
-from har_nodes.recordings.spans import read_spans
+from har_nodes.recordings.spans import Span, read_spans
 from har_nodes.records import Objects, Skeletons
 from har_nodes.training.cache import BadFile, Observer, Seen
 
@@ -21,31 +22,55 @@ _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 _NOTES = (".txt", ".md", ".yaml", ".yml", ".npz", ".html")
 
 
+@dataclass(frozen=True)
+class LabelledFile:
+    path: Path
+    label: str
+    table: Path | None
+
+    def spans(self) -> list[Span]:
+        """Return the rows of its CSV, or none if `label` holds for all of it."""
+        if not (self.label or self.table):
+            fix = f"move it into a label's folder, or list its spans in {self.path.stem}.csv"
+            raise BadFile(f"{self.path}: no label; {fix}")
+        try:
+            return read_spans(self.table) if self.table else []
+        except HarError as error:
+            raise BadFile(str(error)) from error
+
+
+def labelled_files(data: Path, label: str = "") -> list[LabelledFile]:
+    """Return the files under `data`, labelled by the CSV beside each, else by `label` or their subfolder."""
+    paths = list(find_files(data))
+    tables = _tables({path.parent for path in paths})
+    files = []
+    for path in paths:
+        stems = (path.name, path.stem, Path(path.stem).stem)
+        table = next(filter(None, (tables.get((path.parent, stem.casefold())) for stem in stems)), None)
+        files.append(LabelledFile(path, label or _folder_label(path, data), table))
+    return files
+
+
 def read_folders(data: Path, weights: Path | None = None) -> list[Clip]:
     """Return every clip under `data`, which may also be one recording with its CSV."""
-    return read_files([(path, _folder_label(path, data)) for path in find_files(data)], weights, str(data))
+    return read_files(labelled_files(data), weights, str(data))
 
 
-def read_files(files: Sequence[tuple[Path, str]], weights: Path | None, name: str) -> list[Clip]:
-    """Return the clips of each (file, label). A file that cannot be used is named on stderr and skipped."""
-    tables = _tables({path.parent for path, _ in files})
+def read_files(files: Sequence[LabelledFile], weights: Path | None, name: str) -> list[Clip]:
+    """Return the files' clips. One of several that cannot be used is named on stderr and skipped."""
     clips: list[Clip] = []
     with tqdm(total=len(files), desc="Reading", unit="file", disable=None, leave=False, miniters=0) as bar:
         observer = Observer(weights, tick=lambda: bar.update(0))
-        for path, label in files:
-            stems = (path.name, path.stem, Path(path.stem).stem)
-            table = next(filter(None, (tables.get((path.parent, stem.casefold())) for stem in stems)), None)
+        for file in files:
             try:
-                clips += _read_file(path, label, table, observer)
+                clips += _read_file(file, observer)
             except BadFile as error:
                 if len(files) == 1:
                     raise
                 _skip(error)
             bar.update()
     if not clips:
-        raise HarError(
-            f"{name} holds no videos, bags, recordings or photos that can be used and have a label"
-        )
+        raise HarError(f"{name} holds no videos, bags, recordings or photos that are labelled and readable")
     return clips
 
 
@@ -82,20 +107,13 @@ def _skip(problem: object) -> None:
     tqdm.write(f"skipped {problem}", file=sys.stderr)
 
 
-def _read_file(path: Path, label: str, table: Path | None, observer: Observer) -> list[Clip]:
-    if not (label or table):
-        raise BadFile(
-            f"{path}: no label; move it into a label's folder, or list its spans in {path.stem}.csv"
-        )
-    try:
-        spans = read_spans(table) if table else []
-    except HarError as error:
-        raise BadFile(str(error)) from error
+def _read_file(file: LabelledFile, observer: Observer) -> list[Clip]:
+    path, spans = file.path, file.spans()
     seen = observer.observe(path)
     if not any(isinstance(record, Skeletons) for record in seen):
         raise BadFile(f"{path}: holds neither images nor /har/skeletons")
     if not spans:
-        return [Clip(str(path), label, seen)]
+        return [Clip(str(path), file.label, seen)]
 
     # Objects may be stamped a little before the skeletons that they follow.
     stamps_ns = list(accumulate((record.header.stamp_ns for record in seen), max))

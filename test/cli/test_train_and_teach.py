@@ -27,7 +27,8 @@ def run(tmp_path, monkeypatch, capsys):
 
 def test_the_papers_options_reach_the_model(run):
     status, output = run(
-        "train data -o m.npz --features paper --objects Bottle,bwol --lambda1 0.1 --lambda2 2 --solver algorithm1"
+        "train data -o m.npz --features paper --objects Bottle,bwol "
+        "--lambda1 0.1 --lambda2 2 --solver algorithm1"
     )
     model = Model.load(Path("m.npz"))
     assert (status, model.features.kind, model.features.objects) == (0, "paper", ("bottle", "bwol"))

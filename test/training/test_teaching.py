@@ -15,8 +15,8 @@ from har_nodes.classifier.model import Model
 from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import Header, Skeletons
+from har_nodes.training.answers import answers
 from har_nodes.training.fit import Options, train
-from har_nodes.training.starter.home_check import answers
 from har_nodes.training.teaching.lessons import checked_label
 from har_nodes.training.teaching.recorder import Recorder
 from har_nodes.training.teaching.teacher import STARTER, Teacher
@@ -52,8 +52,9 @@ def test_a_lesson_adds_to_the_starter_and_keeps_its_postures(har_home):
 
 def test_the_report_names_what_a_lesson_is_confused_with(path):
     assert Teacher(path).teach("soaring", [act("flying")]).confused_with == ["flying"]
-    report = Teacher(path).teach("gliding", [act("flying", duration_s=12)])
-    assert report.taken_for_it["soaring"] > 0.5 and "soaring" in report.confused_with
+    Teacher(path).teach("stretching", [act("stretching")])
+    report = Teacher(path).teach("reaching", [act("stretching", duration_s=12)])
+    assert report.taken_for_it["stretching"] > 0.5 and report.confused_with == ["stretching"]
 
 
 def test_undo_takes_back_each_step_down_to_the_model_that_was_there(path, small_model):

@@ -55,7 +55,7 @@ _MIN_CONFIDENCE = 0.4
 
 
 def build_starter(data: Path, weights: Path | None) -> Model:
-    photos, _ = read_photos(data, Observer(weights))
+    photos, far = read_photos(data, Observer(weights))
     takes, _ = read_takes(data)
     features = choose_features(photos, objects=OBJECTS)
     rng = np.random.default_rng(0)

@@ -3,7 +3,8 @@
 import hashlib
 import tarfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import cv2
@@ -17,8 +18,10 @@ from har_nodes.recordings.msr import read_msr
 from har_nodes.records import Frame, Header
 from har_nodes.training.cache import Observer
 from har_nodes.training.starter.bodies import Body, recorded_body
+from har_nodes.training.starter.distance import across_a_room
 
 HELD_OUT_PEOPLE = ("cad60/3", "cad60/4", "msr/9", "msr/10")
+_TRAINING_PHOTOS, _HELD_OUT_PHOTOS = "photos.tar", "photos_more.tar"
 
 
 @dataclass(frozen=True)
@@ -42,19 +45,27 @@ def read_takes(data: Path) -> tuple[list[Take], list[Take]]:
     return [take for take in takes if take.person not in HELD_OUT_PEOPLE], held_out
 
 
-def read_photos(data: Path, observer: Observer) -> tuple[list[Clip], list[Clip]]:
-    """Return the photos to train on and the held-out ones. A photo that repeats another counts once."""
-    known: set[str] = set()
-    parts = []
-    for name in ("photos.tar", "photos_more.tar"):
-        clips = []
-        for path, content in tqdm(_members(data / "stills" / name), name, disable=None, leave=False):
-            if (digest := hashlib.sha256(content).hexdigest()[:32]) not in known:
-                known.add(digest)
-                seen = observer.perceive(_frame(content, str(path)), digest, photo=True)
-                clips.append(Clip(str(path), path.parent.name, seen))
-        parts.append(clips)
-    return parts[0], parts[1]
+def read_photos(data: Path, observer: Observer, held_out: bool = False) -> tuple[list[Clip], list[Clip]]:
+    """Return the photos to train on, or the held-out ones: as they are, and as if seen across a room.
+
+    A photo that repeats another counts once, so none is on both sides.
+    """
+    photos: dict[str, tuple[str, PurePosixPath, bytes]] = {}
+    for archive in (_TRAINING_PHOTOS, _HELD_OUT_PHOTOS):
+        for path, content in _members(data / "stills" / archive):
+            photos.setdefault(hashlib.sha256(content).hexdigest()[:32], (archive, path, content))
+    wanted = [
+        (key, *photo)
+        for key, (archive, *photo) in photos.items()
+        if held_out == (archive == _HELD_OUT_PHOTOS)
+    ]
+    near, far = [], []
+    for key, path, content in tqdm(wanted, "Reading photos", disable=None, leave=False):
+        seen = observer.perceive(_frame(content, str(path)), key, photo=True)
+        near.append(Clip(str(path), path.parent.name, seen))
+        frames = map(partial(across_a_room, near[-1], int(key, 16)), _frame(content, str(path)))
+        far.append(replace(near[-1], observations=observer.perceive(frames, f"{key}-far", photo=True)))
+    return near, far
 
 
 def _members(path: Path) -> list[tuple[PurePosixPath, bytes]]:

@@ -11,50 +11,53 @@ from har_nodes.classifier.model import Model
 from har_nodes.recordings.cad60 import NO_ACTIVITY
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import Skeletons
+from har_nodes.training.answers import answers
 from har_nodes.training.cache import Observer
-from har_nodes.training.starter.home_check import answers
 from har_nodes.training.starter.samples import PHOTO_POSTURES, TAKE_ACTIVITIES
 from har_nodes.training.starter.sources import Take, read_photos, read_takes
+from har_nodes.training.tables import Tables
 from har_nodes.training.teaching.learning import learn, study
 from har_nodes.training.teaching.recorder import DEFAULT_DURATION_S
 from har_nodes.training.virtual_camera import BODY_RATE_HZ, VirtualCamera
 
 _RATE_HZ = 10
 _LEAST_REST_S = 5
+_COLUMNS = ("rest of the recording", "other people", "change in earlier labels", "change on photos")
 
 
-def simulate_teaching(data: Path, base: Model, weights: Path | None) -> list[dict[str, float | str]]:
-    """Each held-out person teaches their activities one after another. Return one row for each lesson."""
+def benchmark_teaching(data: Path, base: Model, weights: Path | None) -> Tables:
+    """Each held-out person teaches their activities one after another."""
     trained, held_out = ([take for take in takes if "cad60" in take.person] for takes in read_takes(data))
-    photos = [photo for photo in read_photos(data, Observer(weights))[1] if photo.label not in PHOTO_POSTURES]
+    photos, _ = read_photos(data, Observer(weights), held_out=True)
+    photos = [photo for photo in photos if photo.label not in PHOTO_POSTURES]
     rng = np.random.default_rng(0)
     clips = [_filmed(take, rng) for take in (*trained, *held_out) if _is_long(take)]
-    rows = []
+    rows: dict[str, dict[str, float]] = {}
     for person in sorted({take.person for take in held_out}):
-        own = [clip for clip in clips if clip.person == person]
-        new = [clip for clip in own if clip.label not in (*base.labels, *NO_ACTIVITY)]
-        known = [clip for clip in own if clip.label in base.labels]
-        lessons, model = [], base
-        photos_before, earlier_before = _right(base, photos), _right(base, known)
-        for clip in tqdm(new, person, disable=None, leave=False):
-            shown = [one for one in clip.observations if one.header.stamp_s < DEFAULT_DURATION_S]
-            lessons.append(study(base.features, clip.label, [shown]))
-            model = replace(base, activity=learn(base, lessons, ()))
-            rest = replace(clip, start_ns=int(DEFAULT_DURATION_S * 1e9))
-            others = [other for other in clips if other.label == clip.label and other.person != person]
-            right, earlier, on_photos = _right(model, [rest]), _right(model, known), _right(model, photos)
-            rows.append(
-                {
-                    "person": person,
-                    "label": clip.label,
-                    "same_person": float(right.mean()),
-                    "other_people": float(_right(model, others).mean()),
-                    "earlier_labels_change": float(earlier.mean() - earlier_before.mean()),
-                    "photos_change": float(on_photos.mean() - photos_before.mean()),
-                }
-            )
-            known.append(rest)
-            earlier_before, photos_before = np.r_[earlier, right], on_photos
+        rows |= _lessons(base, person, clips, photos)
+    means = {column: float(np.mean([row[column] for row in rows.values()])) for column in _COLUMNS}
+    return Tables({"Taught from 30 s": rows | {"mean": means}})
+
+
+def _lessons(
+    base: Model, person: str, clips: Sequence[Clip], photos: Sequence[Clip]
+) -> dict[str, dict[str, float]]:
+    own = [clip for clip in clips if clip.person == person and clip.label not in NO_ACTIVITY]
+    strangers = [clip for clip in clips if clip.person != person]
+    earlier = [clip for clip in own if clip.label in base.labels]
+    earlier_right, photos_right = [_right(base, [clip]) for clip in earlier], _right(base, photos)
+    rows, lessons = {}, []
+    for clip in tqdm([clip for clip in own if clip not in earlier], person, disable=None, leave=False):
+        shown = [one for one in clip.observations if one.header.stamp_s < DEFAULT_DURATION_S]
+        lessons.append(study(base.features, clip.label, [shown]))
+        model = replace(base, activity=learn(base, lessons, ()))
+        earlier.append(replace(clip, start_ns=int(DEFAULT_DURATION_S * 1e9)))
+        *kept, rest = (_right(model, [clip]) for clip in earlier)
+        others = _right(model, [other for other in strangers if other.label == clip.label])
+        on_photos = _right(model, photos)
+        values = (rest, others, float(np.mean(kept) - np.mean(earlier_right)), on_photos - photos_right)
+        rows[f"{person} {clip.label}"] = dict(zip(_COLUMNS, values, strict=True))
+        earlier_right, photos_right = [*kept, rest], on_photos
     return rows
 
 
@@ -76,13 +79,7 @@ def _shows_shoulders(message: Skeletons) -> bool:
     return any(person.joint_confidences[5:7].min() > 0.5 for person in message.skeletons)
 
 
-def _right(model: Model, clips: Sequence[Clip]) -> np.ndarray:
-    """Return, for each frame of the clips' windows, whether the running system names its label."""
-    return np.array(
-        [
-            answer.label == clip.label
-            for clip in clips
-            for answer in answers(model, clip.observations)
-            if clip.covers(answer.header.stamp_ns)
-        ]
-    )
+def _right(model: Model, clips: Sequence[Clip]) -> float:
+    """Return the share of the frames in the clips' windows for which the running system names the label."""
+    said = ((clip, answer) for clip in clips for answer in answers(model, clip.observations))
+    return float(np.mean([one.label == clip.label for clip, one in said if clip.covers(one.header.stamp_ns)]))
