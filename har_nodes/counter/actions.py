@@ -28,19 +28,16 @@ def find_actions(look: Look, inventory: Inventory) -> bool:
     changes = [
         read_change(look, zone, [item for item in touched if item.region.share(zone.mask) > 0.5], others)
         for zone in zones
-        if look.rests(zone)
+        if look.rests(zone) and zone.share(look.limbs) < 0.5
     ]
     for change in sorted(changes, key=lambda change: (bool(change.came), not change.left)):
         _settle(look, inventory, change)
     waiting = [zone for zone in zones if zone.share(scene.changed) > 0.1]
     lights = [change.zone for change in changes if change.light]
     bodies = [zone for zone in waiting if zone not in lights]
-    sought = inventory.lifted or any(item.hidden and not item.doubtful for item in in_sight)
-    for change in released(look, bodies if sought else [], others):
+    for change in released(look, bodies if inventory.is_in_use else [], others):
         _settle(look, inventory, change)
     _give_up_on_lifted(look, inventory, union(bodies, scene.changed.shape))
-    for item in inventory.standing:
-        item.hidden = item.region.share(scene.changed) > 0.25
     if not waiting and look.stamp_s - look.motion.moved_s.max() > RENEW_AFTER_S:
         scene.renew()
     return bool(waiting or inventory.lifted)
@@ -128,7 +125,7 @@ def _accept(look: Look, inventory: Inventory, zone: Region, covers: bool) -> Non
                 item.lifted_s, item.crowded = look.stamp_s, True
             item.buried = unlike and covers
     look.scene.accept(mask)
-    look.doubts.accept(mask)
+    look.doubts.accept(mask, uncovers=not covers and zone.area > 4 * MIN_AREA_PX)
 
 
 def _give_up_on_lifted(look: Look, inventory: Inventory, bodies: np.ndarray) -> None:
@@ -136,7 +133,7 @@ def _give_up_on_lifted(look: Look, inventory: Inventory, bodies: np.ndarray) -> 
     for item in inventory.items.copy():
         if item.lifted_s is None:
             continue
-        trail = grow((look.motion.moved_s > item.lifted_s - TRAIL_S) | bodies, TRAIL_GAP_PX)
+        trail = grow(look.motion.since(item.lifted_s - TRAIL_S) | bodies, TRAIL_GAP_PX)
         carried = np.count_nonzero(connected_to(item.region.mask, trail) & bodies) > 4 * MIN_AREA_PX
         if look.last or not carried or look.stamp_s - item.lifted_s > look.settings.carry_s:
             inventory.remove(item)

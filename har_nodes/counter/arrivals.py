@@ -14,13 +14,18 @@ from har_nodes.records import Action
 PLAIN_OUTLINE = 0.7
 """With less of its outline than this, a thing without a name or a past may be a reflection."""
 
-UNCOVER_S = 1.0
+FAINT_OUTLINE = 0.3
+"""With less than this, it can only be an object that has been lifted."""
+
+UNCOVER_S = 0.5
 LOOK_ALIKE = 0.4
 
 
 def arrive(look: Look, inventory: Inventory, change: Change, region: Region) -> bool:
     """Give the thing in `region` its action, or return False while it is not known to be an object."""
     alone = not (change.attached or region.touches_border) and look.stands_alone(region)
+    if change.outlined <= FAINT_OUTLINE and not inventory.lifted:
+        return False
     if not (alone or change.attached or look.has_room(change.zone)):
         return False
     seen = look.thing(region)
@@ -37,7 +42,9 @@ def arrive(look: Look, inventory: Inventory, change: Change, region: Region) -> 
         inventory.place(known, seen, look.apart(known.region, region))
         return True
     if seen.name:
-        is_object = change.outlined > 0.3 and (alone or change.attached or (bool(seen.by_shape) and plain))
+        is_object = change.outlined > FAINT_OUTLINE and (
+            alone or change.attached or (bool(seen.by_shape) and plain)
+        )
     else:
         is_object = clear and plain and change.outlined > PLAIN_OUTLINE and not change.light
     twin = _hidden_twin(look, inventory, seen) if is_object or (plain and not region.touches_border) else None

@@ -17,8 +17,6 @@ MAX_TREMOR_PX = 2.5
 MIN_CORNERS = 8
 MIN_PATTERN = 1.5
 GRID = (10, 8)
-BLANK = 6
-"""The standard deviation of a picture that shows nothing but noise."""
 
 
 def robot_moved(before: RobotPose | None, now: RobotPose) -> bool:
@@ -38,8 +36,7 @@ class View(Enum):
     SHIFTED = auto()
     LOST = auto()
     """Covered, or somewhere else."""
-    BLANK = auto()
-    """Too dark, or too bright, to see anything."""
+    DARK = auto()
 
 
 class Landmarks:
@@ -84,9 +81,7 @@ class Landmarks:
         for region in movable:
             fixed &= ~region.grown(5).mask[tuple(self._corners.astype(int).T[::-1])]
         lost = fixed.sum() >= MIN_CORNERS and stayed[fixed].mean() < 0.1 and np.nanmean(misfit) > 0.7
-        if not lost:
-            return View.SAME
-        return View.LOST if picture[::8, ::8].std() > BLANK else View.BLANK
+        return View.LOST if lost else View.SAME
 
     @property
     def trembles(self) -> bool:

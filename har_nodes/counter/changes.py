@@ -28,7 +28,7 @@ class Change:
 def read_change(look: Look, zone: Region, items: list[Item], others: np.ndarray) -> Change:
     """Judge `zone`, which holds all of `items`; `others` is the mask of the remaining objects."""
     scene = look.scene
-    parts = regions_of(zone.mask & scene.changed, MIN_AREA_PX)
+    parts = regions_of(zone.mask & scene.changed, MIN_AREA_PX) if items else [zone]
     if not parts:
         return Change(zone)
     edges, light = scene.edges(zone), scene.only_light(parts[0])
@@ -46,8 +46,10 @@ def read_change(look: Look, zone: Region, items: list[Item], others: np.ndarray)
         return Change(zone, gone or _unknown(look, [body]), outlined=edges.gone, light=light)
     if light or zone.touches_border or not object_sized(zone):
         return Change(zone, light=light)
-    before, now = (_things(image, zone, others) for image in (scene.before, scene.now))
     sure = any(not item.doubtful for item in items)
+    exchangeable = sure or (zone.area > 2 * MIN_AREA_PX and zone.share(look.people) < 0.5)
+    now = _things(scene.now, zone, others) if exchangeable else []
+    before = _things(scene.before, zone, others) if now else []
     free = before and now and stands_free(scene.before, before[0]) and stands_free(scene.now, now[0])
     replaced = zone.share(scene.recolored) > 0.7
     if not (free or (sure and now)) or (edges.new + edges.gone < 0.15 and not replaced):

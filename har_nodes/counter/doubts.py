@@ -16,8 +16,9 @@ class Doubts:
         self.no_object |= mask
         self.unsurveyed |= mask
 
-    def accept(self, mask: np.ndarray) -> None:
-        """Note that the still scene has been renewed in `mask`, which may have uncovered something."""
+    def accept(self, mask: np.ndarray, uncovers: bool) -> None:
+        """Note that the still scene has been renewed in `mask`."""
         self.no_object &= ~mask
         self.near_people &= ~mask
-        self.unsurveyed |= mask
+        if uncovers:
+            self.unsurveyed |= mask

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from har_nodes.counter.naming import joined_name
 from har_nodes.counter.regions import Region
@@ -70,14 +69,18 @@ def _color_axes(pixels: np.ndarray) -> np.ndarray:
     return np.column_stack([0.3 * brightness, logs[:, 0] - brightness, logs[:, 2] - brightness])
 
 
+def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.sqrt(sum(np.subtract.outer(a, b) ** 2 for a, b in zip(first.T, second.T, strict=True)))
+
+
 def has_colors(pixels: np.ndarray, colors: np.ndarray) -> np.ndarray:
     """Tell which of `pixels` have a color that is common among `colors`."""
-    return (cdist(_color_axes(pixels), colors[::4]) < ALIKE / 2).sum(axis=1) >= 2
+    return (_distances(_color_axes(pixels), colors[::4]) < ALIKE / 2).sum(axis=1) >= 2
 
 
 def color_distance(first: np.ndarray, second: np.ndarray) -> float:
     """Return how far each color is from the other's nearest; turning an object changes only their shares."""
-    distances = cdist(first, second)
+    distances = _distances(first, second)
     return float(distances.min(axis=0).mean() + distances.min(axis=1).mean()) / 2
 
 
@@ -117,6 +120,11 @@ class Inventory:
     @property
     def lifted(self) -> list[Item]:
         return [item for item in self.items if item.lifted_s is not None]
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether an object has been lifted, or may have been."""
+        return any(not item.doubtful and (item.hidden or item.lifted_s is not None) for item in self.items)
 
     def clear(self) -> None:
         self.items = []

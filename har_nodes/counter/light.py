@@ -3,43 +3,37 @@
 import cv2
 import numpy as np
 
-STEP_PX = 4
-SHADE_SOFTNESS_PX = 28
-TINT_SOFTNESS_PX = 100
+SHADE_SOFTNESS = 7
+TINT_SOFTNESS = 25
 BLACK = 10.0
 """Added to every value, so that the ratio of two dark pixels is not noise."""
 
+_TO_SHADE_AND_TINT = np.array([[1, 1, 1], [2, -1, -1], [-1, -1, 2]]) / 3
+_FROM_SHADE_AND_TINT = np.linalg.inv(_TO_SHADE_AND_TINT)
+
 
 def lighting(now: np.ndarray, before: np.ndarray, changed: np.ndarray) -> np.ndarray:
-    """Return the smooth (H, W, 3) factor that lights `before` as `now` is lit.
+    """Return the smooth factor, for each pixel and channel, that lights `before` as `now` is lit.
 
     It is one gain for each channel, as from a lamp or auto-exposure, times what soft shadows add to that.
-    Pixels in the mask `changed` have no say.
+    Both pictures are float32 and some 80 pixels wide. Pixels in the mask `changed` have no say.
     """
-    grid = np.s_[STEP_PX // 2 :: STEP_PX, STEP_PX // 2 :: STEP_PX]
-    after, first = np.ascontiguousarray(now[grid]), np.ascontiguousarray(before[grid])
-    usable = (cv2.inRange(after, (0,) * 3, (250,) * 3) & cv2.inRange(first, (8,) * 3, (1e4,) * 3)) > 0
-    same = usable & ~changed[grid]
-    chosen = (same if same.mean() > 0.1 else usable)[::2, ::2]
-    gains = np.ones(3)
-    if chosen.any():
-        gains = np.clip(np.median(after[::2, ::2][chosen] / first[::2, ::2][chosen], axis=0), 0.1, 10)
-    logs = cv2.log((after + BLACK) / (cv2.transform(first, np.diag(gains)) + BLACK))
-    blue, green, red = cv2.split(logs)
-    shaded = (
-        same & (np.abs(green) < 0.7) & (np.abs(blue - green) + np.abs(red - green) < 0.08 + np.abs(green) / 3)
-    )
-    weights = shaded.astype(np.float32)
-    brightness = (blue + green + red) / 3
-    shade = _soft(brightness, weights, SHADE_SOFTNESS_PX)
-    local = cv2.merge(
-        [shade + _soft(channel - brightness, weights, TINT_SOFTNESS_PX) for channel in (blue, green, red)]
-    )
-    return cv2.resize(cv2.transform(cv2.exp(local), np.diag(gains)), now.shape[1::-1])
+    usable = (cv2.inRange(now, (0,) * 3, (250,) * 3) & cv2.inRange(before, (8,) * 3, (1e4,) * 3)) > 0
+    same = usable & ~changed
+    chosen = (same if np.count_nonzero(same) > same.size / 10 else usable)[::3, ::3]
+    ratios = np.sort(now[::3, ::3][chosen] / before[::3, ::3][chosen], axis=0)
+    gains = np.diag(ratios[len(ratios) // 2].clip(0.1, 10) if len(ratios) else np.ones(3))
+    logs = cv2.log((now + BLACK) / (cv2.transform(before, gains) + BLACK))
+    shade, blue, red = cv2.split(cv2.transform(logs, _TO_SHADE_AND_TINT))
+    depth = np.abs(shade)
+    weights = (same & (depth < 0.7) & (np.abs(blue) + np.abs(red) < 0.06 + depth / 4)).astype(np.float32)
+    local = cv2.merge([*_soft([shade], weights, SHADE_SOFTNESS), *_soft([blue, red], weights, TINT_SOFTNESS)])
+    return cv2.transform(cv2.exp(cv2.transform(local, _FROM_SHADE_AND_TINT)), gains)
 
 
-def _soft(values: np.ndarray, weights: np.ndarray, width_px: int) -> np.ndarray:
+def _soft(planes: list[np.ndarray], weights: np.ndarray, width_px: int) -> list[np.ndarray]:
     """Return the weighted mean around each pixel, which fades to 0 where nothing has weight."""
-    size = (width_px // STEP_PX | 1,) * 2
-    total, weight = cv2.split(cv2.blur(cv2.blur(cv2.merge([values * weights, weights]), size), size))
-    return total / (weight + 0.02)
+    size = (width_px, width_px)
+    stack = cv2.merge([weights, *(plane * weights for plane in planes)])
+    weight, *totals = cv2.split(cv2.blur(cv2.blur(stack, size), size))
+    return [total / (weight + 0.02) for total in totals]

@@ -45,7 +45,7 @@ class Look:
         return self.last or self.motion.rests(region)
 
     def rested_s(self, region: Region) -> float:
-        return self.stamp_s - rank(region.of(self.motion.moved_s), 0.98)
+        return self.stamp_s - rank(region.of(self.motion.moved_s), 0.9)
 
     def apart(self, first: Region, second: Region) -> bool:
         return self.placement.apart(first, second, self.settings.move_tolerance_mm)

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from har_nodes.counter.regions import Region, grow
+from har_nodes.counter.regions import Region, grow, rank
 
 PICTURE_PIXELS = 320 * 240
 MIN_SIDE_PX = 32
@@ -22,11 +22,11 @@ def reduced(image: np.ndarray) -> np.ndarray:
     scale = min(math.sqrt(PICTURE_PIXELS / (height * width)), 1)
     size = max(round(width * scale), MIN_SIDE_PX), max(round(height * scale), MIN_SIDE_PX)
     while image.shape[1] > 2 * size[0]:
-        image = _halved(image)
+        image = halved(image)
     return cv2.resize(image, size)
 
 
-def _halved(image: np.ndarray) -> np.ndarray:
+def halved(image: np.ndarray) -> np.ndarray:
     # Halving averages as INTER_AREA does, and is several times faster than a larger step.
     return cv2.resize(image, (max(image.shape[1] // 2, 1), max(image.shape[0] // 2, 1)))
 
@@ -38,33 +38,39 @@ class MotionDetector:
         self._mixture = cv2.createBackgroundSubtractorMOG2(detectShadows=False)
         self._mixture.setNMixtures(3)
         self._mixture.setBackgroundRatio(0.5)
-        self._seen = self._small = _halved(picture)
+        self._seen = self._small = halved(picture)
         self._mixture.apply(self._small)
         self._stamp_s = stamp_s
-        self._noise = 0.0
+        self.noise = 0.0
         self.moved_s = np.full(picture.shape[:2], -np.inf)
         self.moving = np.zeros(picture.shape[:2], bool)
+        self.widespread = False
 
     def differs(self, picture: np.ndarray) -> bool:
         """Tell cheaply whether `picture` is more than noise away from the last one given to `update`."""
-        steps = cv2.absdiff(_halved(picture), self._seen)
-        return np.count_nonzero(steps > max(MIN_STEP, 6 * self._noise)) > 6
+        steps = cv2.absdiff(halved(picture), self._seen)
+        return np.count_nonzero(steps > max(MIN_STEP, 6 * self.noise)) > 6
 
     def update(self, picture: np.ndarray, relit: np.ndarray, stamp_s: float) -> None:
-        """Take one look. The mixture sees `relit`, the picture without changes of light."""
-        self._seen, small = _halved(picture), cv2.convertScaleAbs(_halved(relit))
+        """Take one look. The mixture sees `relit`, the halved picture without changes of light."""
+        self._seen, small = halved(picture), relit
         steps = cv2.subtract(small, self._small, dtype=cv2.CV_16S)[::2, ::2, 1]
         # Differences between neighbors cancel a change of light, and the median ignores what moves.
-        self._noise = 0.75 * float(np.median(np.abs(np.diff(steps, prepend=0))))
-        variance = max(16.0, 3 * self._noise**2)
+        self.noise = 0.75 * rank(np.abs(steps[:, 1:] - steps[:, :-1]), 0.5)
+        variance = max(16.0, 3 * self.noise**2)
         self._mixture.setVarMin(variance)
         self._mixture.setVarInit(1.5 * variance)
         self._mixture.setVarMax(3 * variance)
         rate = 1 - math.exp(-min(stamp_s - self._stamp_s, 2 * MEMORY_S) / MEMORY_S)
         foreground = cv2.medianBlur(self._mixture.apply(small, learningRate=rate), 3)
         self.moved_s[grow(cv2.resize(foreground, picture.shape[1::-1]) > 0, 1)] = stamp_s
-        self.moving = self.moved_s > stamp_s - REST_S
+        self.moving = self.since(stamp_s - REST_S)
+        cells = cv2.resize(foreground, (8, 6), interpolation=cv2.INTER_AREA)
+        self.widespread = np.count_nonzero(cells) > cells.size / 3
         self._small, self._stamp_s = small, stamp_s
+
+    def since(self, stamp_s: float) -> np.ndarray:
+        return self.moved_s > stamp_s
 
     def rests(self, region: Region) -> bool:
         return region.share(self.moving) < 0.1

@@ -1,6 +1,6 @@
 """Sets of pixels in the reduced picture."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,10 +34,13 @@ def spread(image: np.ndarray, reach_px: int = 1) -> np.ndarray:
     return ranges if ranges.ndim == 2 else strongest(ranges)
 
 
+def _outlines(mask: np.ndarray) -> Sequence[np.ndarray]:
+    return cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+
+
 def filled(mask: np.ndarray) -> np.ndarray:
     """Return a boolean mask without its holes."""
-    outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return cv2.drawContours(np.zeros(mask.shape, np.uint8), outlines, -1, (1,), cv2.FILLED).view(bool)
+    return cv2.drawContours(np.zeros(mask.shape, np.uint8), _outlines(mask), -1, (1,), cv2.FILLED).view(bool)
 
 
 def without_blur(mask: np.ndarray, contrast: np.ndarray) -> np.ndarray:
@@ -90,16 +93,17 @@ class Region:
 
     @property
     def hull(self) -> np.ndarray:
-        return cv2.convexHull(cv2.findNonZero(self.outline.mask.view(np.uint8)))
+        return cv2.convexHull(np.vstack(_outlines(self.mask)))
 
-    @property
+    @cached_property
     def solidity(self) -> float:
         """The part of its convex hull that the region fills."""
         return self.area / max(cv2.contourArea(self.hull), self.area)
 
     @property
     def touches_border(self) -> bool:
-        return bool((self.box[:2] <= 1).any() or (self.box[:1:-1] >= np.subtract(self.mask.shape, 1)).any())
+        left, top, right, bottom = self.box.tolist()
+        return min(left, top, self.mask.shape[1] - right, self.mask.shape[0] - bottom) <= 1
 
     def window(self, margin_px: int = 0) -> Window:
         left, top, right, bottom = self.box.tolist()
@@ -122,13 +126,12 @@ class Region:
         return Region(mask) if by_px > 0 or mask.any() else self
 
 
-def regions_of(mask: np.ndarray, min_area: int) -> list[Region]:
-    """Return the connected parts of a boolean mask, the largest first."""
+def regions_of(mask: np.ndarray, min_area: int, limit: int = 60) -> list[Region]:
+    """Return the connected parts of a boolean mask, the largest first and at most `limit`."""
     _, labels = cv2.connectedComponents(mask.view(np.uint8))
     areas = np.bincount(labels[mask])
-    return [
-        Region(labels == label) for label in np.argsort(-areas, kind="stable") if areas[label] >= min_area
-    ]
+    largest = np.argsort(-areas, kind="stable")[:limit].tolist()
+    return [Region(labels == label) for label in largest if areas[label] >= min_area]
 
 
 def union(regions: Iterable[Region], shape: tuple[int, ...]) -> np.ndarray:

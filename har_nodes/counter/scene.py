@@ -1,12 +1,11 @@
 """The last still scene, and what differs from it other than by light."""
 
-from collections import deque
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from har_nodes.counter.light import lighting
+from har_nodes.counter.glance import Glance
 from har_nodes.counter.regions import (
     Region,
     Window,
@@ -22,7 +21,6 @@ from har_nodes.counter.regions import (
 MAX_SHADE = 2.4
 """A shadow or a lamp changes brightness by at most this factor."""
 
-HISTORY_LOOKS = 25
 MIN_TINT = 11.0
 MIN_EDGE = 0.16
 _SUM = np.ones((1, 3), np.float32)
@@ -51,15 +49,15 @@ class StillScene:
     def __init__(self, picture: np.ndarray, stamp_s: float) -> None:
         self.now = self.before = _smoothed(picture)
         self._accepted = self.now.copy()
-        self.relit = self.now
         self.changed = np.zeros(picture.shape[:2], bool)
         self.recolored = self.changed.copy()
-        self._history = deque([(stamp_s, self.changed.copy())], maxlen=HISTORY_LOOKS)
+        self._light = np.ones_like(self.now)
+        self.glance = Glance(picture, stamp_s)
 
-    def compare(self, picture: np.ndarray, stamp_s: float) -> None:
-        self.now = _smoothed(picture)
-        light = lighting(self.now, self._accepted, grow(self.changed, 2))
-        self.before, self.relit = np.minimum(self._accepted * light, 255), self.now / light
+    def compare(self, picture: np.ndarray) -> None:
+        """Compare in full the picture that the glance has just taken."""
+        self.now, self._light = _smoothed(picture), cv2.resize(self.glance.light, picture.shape[1::-1])
+        self.before = np.minimum(self._accepted * self._light, 255)
         bright_now, bright_before = _total(self.now), _total(self.before)
         shade = np.clip((bright_now + 1) / (bright_before + 1), 1 / MAX_SHADE, MAX_SHADE)
         tint = _total(cv2.absdiff(self.now, self.before * cv2.merge([shade] * 3)))
@@ -73,26 +71,20 @@ class StillScene:
         self.recolored, evidence = tint > 1, cv2.max(tint, sharpness)
         sure, faint = (cv2.medianBlur((evidence > x).view(np.uint8), 3).view(bool) for x in (1, 0.6))
         self.changed = filled(grow(grow(connected_to(sure, faint), 2), -2))
-        self._history.append((stamp_s, self.changed.copy()))
-
-    def showed(self, region: Region, stamp_s: float) -> bool:
-        """Tell whether the frame at `stamp_s` showed in `region` what the still scene now holds there."""
-        earlier = [changed for at_s, changed in self._history if at_s <= stamp_s]
-        later = [changed for at_s, changed in self._history if stamp_s <= at_s < stamp_s + 0.2]
-        return bool(earlier) and all(region.share(changed) < 0.25 for changed in (earlier[-1], *later[:1]))
 
     def accept(self, mask: np.ndarray) -> None:
         """Make what is now seen in `mask` part of the still scene."""
-        cv2.copyTo(self.relit, mask.view(np.uint8), self._accepted)
+        cv2.copyTo(self.now / self._light, mask.view(np.uint8), self._accepted)
         self.before = cv2.copyTo(self.now, mask.view(np.uint8), self.before.copy())
         self.changed = self.changed & ~mask
-        for _, changed in self._history:
-            changed |= mask
-        self._history.append((self._history[-1][0] + 1e-6, self.changed.copy()))
+        self.glance.accept(mask)
 
     def renew(self) -> None:
         """Take the whole of the present picture, with its light, as the still scene."""
         self._accepted = self.now.copy()
+
+    def brief_the_glance(self) -> None:
+        self.glance.expect(self._accepted, self.changed)
 
     def edges(self, region: Region) -> Edges:
         window = region.window(3)

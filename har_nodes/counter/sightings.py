@@ -1,5 +1,6 @@
 """What the networks last said about this camera's picture: where bodies are, and what things are called."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from har_nodes.records import SEEN, Objects, Skeleton, Skeletons
 
 SKELETONS_LAST_S = 1.0
 OBJECTS_LAST_S = 2.5
+
+Masks = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class Sightings:
     def __init__(self, image_size: tuple[int, int], shape: tuple[int, int]) -> None:
         self._image_size, self._shape = image_size, shape
         self._skeletons: Skeletons | None = None
+        self._bodies: tuple[tuple, Masks] | None = None
         self._batches: deque[list[Sighting]] = deque([[]], maxlen=4)
         self._unread: deque[Sighting] = deque(maxlen=200)
 
@@ -66,22 +70,30 @@ class Sightings:
         close = [each for each, fit in fits.items() if fit > 0.45]
         return max(close, key=lambda each: (each.stamp_s, fits[each] * each.probability), default=None)
 
-    def bodies(self, stamp_s: float) -> tuple[np.ndarray, np.ndarray]:
+    def bodies(self, stamp_s: float) -> Masks:
         """Return two masks: torsos and limbs, and the boxes around whole people and pets."""
-        limbs = np.zeros(self._shape, np.uint8)
-        boxes = [each.box for each in self._recent(stamp_s, 1) if each.class_name in LIVING]
         record = self._skeletons
-        if record is not None and abs(stamp_s - record.header.stamp_s) < SKELETONS_LAST_S:
+        if record is not None and abs(stamp_s - record.header.stamp_s) >= SKELETONS_LAST_S:
+            record = None
+        living = [each for each in self._recent(stamp_s, 1) if each.class_name in LIVING]
+        if self._bodies is None or self._bodies[0] != (record, living):
+            self._bodies = (record, living), self._draw_bodies(record, [each.box for each in living])
+        return self._bodies[1]
+
+    def _draw_bodies(self, record: Skeletons | None, boxes: list[np.ndarray]) -> Masks:
+        limbs, around = np.zeros((2, *self._shape), np.uint8)
+        if record is not None:
             size = (record.image_width, record.image_height)
             scale = np.divide(self._shape[::-1], size if all(size) else self._image_size)
             for skeleton in record.skeletons:
                 _draw_limbs(limbs, skeleton, record.joint_names, scale)
                 boxes.append(skeleton.box_px * np.tile(scale, 2))
-        around = limbs.astype(bool)
         for box in boxes:
             if np.isfinite(box).all():
-                around |= Region.of_box(box, self._shape).mask
-        return limbs.view(bool), around
+                cv2.rectangle(
+                    around, *box.clip(-1e4, 1e4).astype(int).reshape(2, 2).tolist(), (1,), cv2.FILLED
+                )
+        return limbs.view(bool), (around | limbs).view(bool)
 
     def _recent(self, stamp_s: float, batches: int) -> list[Sighting]:
         newest = list(self._batches)[-batches:]
@@ -89,20 +101,16 @@ class Sightings:
 
 
 def _draw_limbs(mask: np.ndarray, skeleton: Skeleton, names: tuple[str, ...], scale: np.ndarray) -> None:
+    points = (skeleton.joints_px * scale).clip(-1e4, 1e4).tolist()
     joints = {
-        name: np.clip(point * scale, -1e4, 1e4)
-        for name, point, confidence in zip(
-            names, skeleton.joints_px, skeleton.joint_confidences, strict=False
-        )
-        if confidence >= SEEN and np.isfinite(point).all()
+        name: (round(x), round(y))
+        for name, (x, y), confidence in zip(names, points, skeleton.joint_confidences.tolist(), strict=False)
+        if confidence >= SEEN and math.isfinite(x + y)
     }
     trunk = [point for name, point in joints.items() if name.endswith(("shoulder", "hip", "nose", "knee"))]
     if len(trunk) >= 3:
         cv2.fillConvexPoly(mask, cv2.convexHull(np.array(trunk, np.int32)), (1,))
     for side in ("left", "right"):
-        for parts in (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle")):
-            ends = np.array(
-                [joints[name] for part in parts if (name := f"{side}_{part}") in joints], np.int32
-            )
-            if len(ends) == 2:
-                cv2.polylines(mask, [ends], False, (1,), int(np.linalg.norm(ends[0] - ends[1]) / 4) + 1)
+        for upper, lower in (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle")):
+            if (start := joints.get(f"{side}_{upper}")) and (end := joints.get(f"{side}_{lower}")):
+                cv2.line(mask, start, end, (1,), int(math.dist(start, end) / 4) + 1)

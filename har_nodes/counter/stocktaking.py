@@ -14,7 +14,9 @@ def take_detections(look: Look, inventory: Inventory) -> None:
     for sighting in look.sightings.unread():
         box = Region.of_box(sighting.box, look.limbs.shape)
         if not (
-            object_sized(box) and look.placement.watches(box) and look.scene.showed(box, sighting.stamp_s)
+            object_sized(box)
+            and look.placement.watches(box)
+            and look.scene.glance.showed(box, sighting.stamp_s)
         ):
             continue
         name = counter_name(sighting.class_name)
@@ -27,8 +29,9 @@ def take_detections(look: Look, inventory: Inventory) -> None:
         inventory.items = [x for x in inventory.items if x.name or x.news or x.region.share(box.mask) < 0.8]
         namesakes = look.union(item for item in inventory.standing if item.by_color or item.by_shape == name)
         if region.share(look.limbs) < 0.5 and region.share(namesakes) < 0.5:
-            hidden = region.share(look.scene.changed) > 0.25
-            item = Item(region, colors_of(look.scene.before, region)) if hidden else look.thing(region)
+            item = Item(region, colors_of(look.scene.before, region))
+            item.hidden = region.share(look.scene.glance.changed) > 0.25
+            item.by_color = "" if item.hidden else look.color_match(region).name
             item.call(name, sighting.probability)
             inventory.add(item)
 
@@ -50,10 +53,8 @@ def take_islands(look: Look, inventory: Inventory, first: bool) -> None:
         return
     uncovered &= ~clear
     picture = look.scene.now.astype(np.uint8)
-    candidates = {
-        region.box.tobytes(): region for region in islands(picture, ~(look.scene.changed | look.limbs), fresh)
-    }
-    matches = {region: look.color_match(region) for region in candidates.values()}
+    candidates = islands(picture, ~(look.scene.changed | look.limbs), fresh)
+    matches = {region: look.color_match(region) for region in candidates}
     # Of several outlines for one object, the truest is compact, and the one that the gallery knows best.
     for region in sorted(
         matches, key=lambda x: (not matches[x].name, matches[x].distance + (1 - x.solidity) / 2)

@@ -29,10 +29,14 @@ def object_sized(region: Region) -> bool:
 
 def islands(picture: np.ndarray, within: np.ndarray, near: np.ndarray) -> Iterator[Region]:
     """Yield candidates that lie in the mask `within` and reach into `near`; several may describe the same object."""
+    boxes = set()
     for mask in (*_enclosed_by_edges(picture, near), *_unlike_surroundings(picture)):
-        for part in regions_of(grow(grow(mask, -1), 1), MIN_AREA_PX)[:MAX_ISLANDS]:
+        for part in regions_of(grow(grow(mask, -1), 1), MIN_AREA_PX, MAX_ISLANDS):
+            if part.touches_border or part.share(within) < 0.9 or part.share(near) < 0.3:
+                continue
             region = Region(filled(part.mask))
-            if object_sized(region) and region.share(within) > 0.9 and region.share(near) > 0.3:
+            if object_sized(region) and region.solidity > 0.6 and (box := region.box.tobytes()) not in boxes:
+                boxes.add(box)
                 yield _standing_out_in(picture, region)
 
 

@@ -1,4 +1,10 @@
-"""Watches the counter for as long as the camera stays where it is."""
+"""Watches the counter for as long as the camera stays where it is, and spends as little on it as it can.
+
+A picture like the last costs one subtraction. Any other gets a glance and goes to the mixture of Gaussians.
+It is compared in full with the still scene when something has come to rest, and otherwise now and then.
+"""
+
+import math
 
 import cv2
 import numpy as np
@@ -10,8 +16,9 @@ from har_nodes.counter.doubts import Doubts
 from har_nodes.counter.gallery import Gallery
 from har_nodes.counter.inventory import Inventory
 from har_nodes.counter.look import Look
-from har_nodes.counter.motion import MotionDetector, reduced
+from har_nodes.counter.motion import MotionDetector, halved, reduced
 from har_nodes.counter.placement import Placement
+from har_nodes.counter.regions import rank
 from har_nodes.counter.scene import StillScene
 from har_nodes.counter.settings import CounterSettings
 from har_nodes.counter.sightings import Sightings
@@ -20,11 +27,13 @@ from har_nodes.records import Frame, Objects, Skeletons
 
 STEADY_S = 0.28
 AFTERMATH_S = 0.7
-"""How long after the last difference between frames the scene is still compared at every look."""
+"""For this long after the last difference between frames, each still gets a glance."""
 
-IDLE_LOOK_S = 1.0
-SURVEY_EVERY_S = 1.0
+COMPARE_EVERY_S = 0.65
+WHILE_IN_USE_S = 0.15
+SURVEY_EVERY_S = 2.0
 LOST_S = 1.0
+DARK = 20
 WHITE = 170
 """A dim camera's picture is brightened until a twentieth of it is above this."""
 
@@ -34,18 +43,18 @@ class Viewpoint:
         self, frame: Frame, inventory: Inventory, gallery: Gallery, calibration: Calibration | None
     ) -> None:
         self._first, self._inventory, self._gallery = frame.header, inventory, gallery
-        self._boost = float(np.clip(WHITE / (np.percentile(frame.image_bgr[::16, ::16], 95) + 1), 1, 4))
+        self._boost = 1.0
         picture = self._picture(frame)
+        self._began_dark = self._dark
         self._motion = MotionDetector(picture, frame.header.stamp_s)
         self._scene = StillScene(picture, frame.header.stamp_s)
         self._landmarks = Landmarks(picture)
         self._sightings = Sightings(frame.image_bgr.shape[1::-1], picture.shape[:2])
         self.placement = Placement(frame, picture.shape[:2], calibration)
         self._doubts: Doubts | None = None
-        self._undecided = False
-        self._view = View.SAME
+        self._view, self._undecided = View.SAME, False
         self._differed_s = self._compared_s = self._found_s = frame.header.stamp_s
-        self._surveyed_s = -np.inf
+        self._surveyed_s = -math.inf
 
     @property
     def steady(self) -> bool:
@@ -63,61 +72,81 @@ class Viewpoint:
     def see(self, frame: Frame, settings: CounterSettings, last: bool = False) -> bool:
         """Bring the inventory up to date, or return False if the camera has moved."""
         stamp_s, picture = frame.header.stamp_s, self._picture(frame)
-        awake = self._is_awake(picture, stamp_s) or last
-        if awake:
-            self._view = self._compare(picture, stamp_s)
+        if self._motion.differs(picture):
+            self._differed_s = stamp_s
+        compare = last or self._is_due(stamp_s)
+        if compare or not self.steady or stamp_s - self._differed_s < AFTERMATH_S:
+            compare = self._glance(picture, stamp_s, compare)
         if not self.lost:
             self._found_s = stamp_s
+        for item in self._inventory.items:
+            item.hidden = self._view is not View.SAME or item.region.share(self._scene.glance.changed) > 0.25
         if self._view is not View.SAME:
-            for item in self._inventory.items:
-                item.hidden = True
             return self._view is not View.SHIFTED and self.steady and stamp_s - self._found_s < LOST_S
-        if self.steady or last or stamp_s - self._first.stamp_s >= STEADY_S:
+        if self.steady or compare:
             self.placement.check(frame)
-            if awake or self._sightings.has_unread:
-                self._doubts = self._doubts or Doubts(*self._sightings.bodies(stamp_s))
-                parts = (
-                    self._scene,
-                    self._motion,
-                    self._doubts,
-                    self._sightings,
-                    self.placement,
-                    self._gallery,
-                )
-                self._judge(Look(stamp_s, frame.image_bgr, *parts, settings, last), awake)
+        if compare:
+            self._compared_s = stamp_s
+            self._scene.compare(self._landmarks.steadied(picture))
+            self._judge(self._look(frame, settings, last))
+        elif self.steady and self._sightings.has_unread:
+            take_detections(self._look(frame, settings), self._inventory)
         return True
 
     def _picture(self, frame: Frame) -> np.ndarray:
         picture = reduced(frame.image_bgr)
+        white = rank(picture[::8, ::8], 0.95) + 1
+        self._dark, boost = white < DARK, min(max(WHITE / white, 1), 4)
+        if abs(math.log(boost / self._boost)) > 0.2:
+            self._boost = boost
         return picture if self._boost == 1 else cv2.convertScaleAbs(picture, alpha=self._boost)
 
-    def _is_awake(self, picture: np.ndarray, stamp_s: float) -> bool:
-        if self._motion.differs(picture):
-            self._differed_s = stamp_s
-        if not self.steady or stamp_s - self._differed_s < AFTERMATH_S:
-            return True
-        return self._undecided and stamp_s - self._compared_s > IDLE_LOOK_S
+    def _is_due(self, stamp_s: float) -> bool:
+        waited_s = stamp_s - self._compared_s
+        if not self.steady:
+            return waited_s >= STEADY_S
+        if stamp_s - self._differed_s < AFTERMATH_S and self._inventory.is_in_use:
+            return waited_s > WHILE_IN_USE_S
+        return (self._undecided or self._differed_s > self._compared_s - 0.3) and waited_s > COMPARE_EVERY_S
 
-    def _compare(self, picture: np.ndarray, stamp_s: float) -> View:
-        view = self._landmarks.view(picture, (item.region for item in self._inventory.items))
-        if view is View.SAME and not self.steady and self._landmarks.trembles:
-            return View.SHIFTED
-        if view is View.SAME:
-            self._compared_s = stamp_s
-            self._scene.compare(self._landmarks.steadied(picture), stamp_s)
-            self._motion.update(picture, self._scene.relit, stamp_s)
-        return view
+    def _glance(self, picture: np.ndarray, stamp_s: float, compare: bool) -> bool:
+        """Follow the motion and, if in doubt, the camera; return whether to compare in full."""
+        shaky = self._motion.widespread or self._landmarks.trembles or self._view is not View.SAME
+        checked = compare or shaky or self._dark != self._began_dark or not self.steady
+        if checked and not self._is_in_place(picture):
+            return False
+        glance = self._scene.glance
+        glance.take(halved(self._landmarks.steadied(picture)), stamp_s, self._motion.noise)
+        self._motion.update(picture, glance.relit, stamp_s)
+        if self.steady and not compare:
+            compare = glance.something_came_to_rest(self._motion, self._sightings.bodies(stamp_s)[0], stamp_s)
+        if not checked and (compare or self._motion.widespread):
+            return self._is_in_place(picture) and compare
+        return compare
 
-    def _judge(self, look: Look, awake: bool) -> None:
-        take_detections(look, self._inventory)
-        if not awake:
-            return
-        self._undecided = find_actions(look, self._inventory)
-        # The last look before the watcher idles is a survey too.
-        idles = look.stamp_s - self._differed_s > AFTERMATH_S - 0.2 > self._surveyed_s - self._differed_s
-        if idles or look.stamp_s - self._surveyed_s > SURVEY_EVERY_S:
-            name_by_color(look, self._inventory)
-            take_islands(look, self._inventory, first=self._surveyed_s == -np.inf)
+    def _is_in_place(self, picture: np.ndarray) -> bool:
+        if self._dark != self._began_dark:
+            self._view = View.DARK if self._dark else View.SHIFTED
+        else:
+            self._view = self._landmarks.view(picture, (item.region for item in self._inventory.items))
+        if not self.steady and self._landmarks.trembles:
+            self._view = View.SHIFTED
+        return self._view is View.SAME
+
+    def _look(self, frame: Frame, settings: CounterSettings, last: bool = False) -> Look:
+        stamp_s = frame.header.stamp_s
+        self._doubts = self._doubts or Doubts(*self._sightings.bodies(stamp_s))
+        state = (self._scene, self._motion, self._doubts, self._sightings, self.placement, self._gallery)
+        return Look(stamp_s, frame.image_bgr, *state, settings, last)
+
+    def _judge(self, look: Look) -> None:
+        inventory = self._inventory
+        take_detections(look, inventory)
+        self._undecided = find_actions(look, inventory)
+        self._scene.brief_the_glance()
+        if look.stamp_s - self._surveyed_s > SURVEY_EVERY_S or look.stamp_s - self._differed_s >= 0.3:
+            name_by_color(look, inventory)
+            take_islands(look, inventory, first=self._surveyed_s == -math.inf)
             self._surveyed_s = look.stamp_s
-        if any(item.news for item in self._inventory.items) or (self._landmarks.worn and not self._undecided):
+        if any(item.news for item in inventory.items) or (self._landmarks.worn and not self._undecided):
             self._landmarks.pick(self._scene.before.astype(np.uint8))

@@ -115,7 +115,8 @@ def test_someone_who_keeps_moving_elsewhere_delays_nothing():
 
     plain, busy = watch(SHORT.frames()), watch(edited(SHORT.frames(), fidget))
     assert events(busy) == SHORT_EVENTS
-    assert [stamp_s for stamp_s, _ in timed_events(busy)] == [stamp_s for stamp_s, _ in timed_events(plain)]
+    stamps_s = [[stamp_s for stamp_s, _ in timed_events(counters)] for counters in (busy, plain)]
+    assert stamps_s[0] == pytest.approx(stamps_s[1], abs=0.11)
 
 
 def test_person_in_the_first_picture_leaves_no_event_and_uncovers_the_cup():

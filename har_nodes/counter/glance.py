@@ -1,0 +1,74 @@
+"""A cheap comparison with the still scene, at half size, that tells when a full one is worth its cost."""
+
+from collections import deque
+
+import cv2
+import numpy as np
+
+from har_nodes.counter.light import lighting
+from har_nodes.counter.motion import MotionDetector, halved
+from har_nodes.counter.regions import Region, grow, strongest
+
+HISTORY_LOOKS = 25
+MIN_STEP = 14
+MIN_AREA_PX = 36
+"""At half size and grown by two pixels, a little less than the smallest object."""
+
+JUST_RESTED_S = 0.4
+
+
+class Glance:
+    """Holds the `light`, the small picture `relit` without it, and a rough mask of what has `changed`."""
+
+    def __init__(self, picture: np.ndarray, stamp_s: float) -> None:
+        self.relit = halved(picture)
+        self.changed = np.zeros(picture.shape[:2], bool)
+        self._history = deque([(stamp_s, self.changed)], maxlen=HISTORY_LOOKS)
+        self.expect(picture.astype(np.float32), self.changed)
+        self.light = np.ones_like(self._coarse)
+
+    def expect(self, still: np.ndarray, changed: np.ndarray) -> None:
+        """Take the still scene, and the mask of what the last full comparison left unexplained."""
+        small = halved(still)
+        self._still, self._coarse = cv2.convertScaleAbs(small), halved(small)
+        self._unexplained = _resized(grow(changed, 2), self._coarse)
+
+    def take(self, small: np.ndarray, stamp_s: float, noise: float) -> None:
+        self.light = lighting(halved(small).astype(np.float32), self._coarse, self._unexplained)
+        light = cv2.resize(self.light, small.shape[1::-1])
+        self.relit = cv2.convertScaleAbs(small.astype(np.float32) / light)
+        steps = strongest(cv2.absdiff(self.relit, self._still))
+        self._rough = cv2.medianBlur((steps > max(MIN_STEP, 4 * noise)).view(np.uint8), 3).view(bool)
+        self.changed = _resized(self._rough, self.changed)
+        self._history.append((stamp_s, self.changed))
+
+    def accept(self, mask: np.ndarray) -> None:
+        """Note that the still scene now holds this picture in `mask`, and no longer the earlier ones."""
+        self.changed = self.changed & ~mask
+        *earlier, (stamp_s, _) = self._history
+        self._history.clear()
+        self._history.extend(
+            [*((at_s, changed | mask) for at_s, changed in earlier), (stamp_s, self.changed)]
+        )
+
+    def showed(self, region: Region, stamp_s: float) -> bool:
+        """Tell whether the frame at `stamp_s` showed in `region` what the still scene now holds there."""
+        earlier = [changed for at_s, changed in self._history if at_s <= stamp_s]
+        later = [changed for at_s, changed in self._history if stamp_s <= at_s < stamp_s + 0.2]
+        return bool(earlier) and all(region.share(changed) < 0.25 for changed in (earlier[-1], *later[:1]))
+
+    def something_came_to_rest(self, motion: MotionDetector, limbs: np.ndarray, stamp_s: float) -> bool:
+        """Tell whether a change that touches nobody has just stopped moving."""
+        patches = grow(self._rough, 2)
+        count, labels = cv2.connectedComponents(patches.view(np.uint8))
+        masks = (patches, motion.since(stamp_s - JUST_RESTED_S), motion.moving, limbs)
+        area, stirred, moving, on_limbs = (
+            np.bincount(labels[_resized(mask, patches) & patches], minlength=count) for mask in masks
+        )
+        return bool(
+            ((area >= MIN_AREA_PX) & (stirred > area / 10) & (moving < area / 10) & (on_limbs == 0)).any()
+        )
+
+
+def _resized(mask: np.ndarray, like: np.ndarray) -> np.ndarray:
+    return cv2.resize(mask.view(np.uint8), like.shape[1::-1], interpolation=cv2.INTER_NEAREST).view(bool)
