@@ -47,7 +47,7 @@ def read_change(look: Look, zone: Region, items: list[Item], others: np.ndarray)
     if light or zone.touches_border or not object_sized(zone):
         return Change(zone, light=light)
     sure = any(not item.doubtful for item in items)
-    exchangeable = sure or (zone.area > 2 * MIN_AREA_PX and zone.share(look.people) < 0.5)
+    exchangeable = sure or (zone.area > 2 * MIN_AREA_PX and zone.share(look.people | others) < 0.5)
     now = _things(scene.now, zone, others) if exchangeable else []
     before = _things(scene.before, zone, others) if now else []
     free = before and now and stands_free(scene.before, before[0]) and stands_free(scene.now, now[0])

@@ -147,6 +147,13 @@ def box_overlap(first: np.ndarray, second: np.ndarray) -> float:
     return float(shared / max(np.prod(first[2:] - first[:2]) + np.prod(second[2:] - second[:2]) - shared, 1))
 
 
+def contrast_with(image: np.ndarray, surface: np.ndarray) -> np.ndarray:
+    """Return how much each pixel differs from the nearest one in the mask `surface`."""
+    elsewhere = (~surface).view(np.uint8)
+    _, nearest = cv2.distanceTransformWithLabels(elsewhere, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    return strongest(cv2.absdiff(image, cv2.blur(image, (3, 3))[surface].take(nearest - 1, axis=0)))
+
+
 def standing_out(image: np.ndarray, zone: Region, others: np.ndarray) -> np.ndarray:
     """Return the mask of what in `zone` differs from the nearest surface around it; `others` is no surface."""
     window = zone.window(8)
@@ -154,12 +161,7 @@ def standing_out(image: np.ndarray, zone: Region, others: np.ndarray) -> np.ndar
     unknown = grow(inside | others[window], 2)
     mask = np.zeros_like(zone.mask)
     if not unknown.all():
-        patch = image[window].astype(np.float32)
-        _, nearest = cv2.distanceTransformWithLabels(
-            unknown.view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-        )
-        surface = cv2.blur(patch, (3, 3))[~unknown].take(nearest - 1, axis=0)
-        contrast = strongest(cv2.absdiff(patch, surface))
+        contrast = contrast_with(image[window], ~unknown)
         distinct = inside & (contrast > max(14, 0.3 * rank(contrast[inside], 0.9)))
         mask[window] = without_blur(filled(grow(grow(distinct, 1), -1)), contrast)
     return mask

@@ -7,6 +7,8 @@ import numpy as np
 
 from har_nodes.counter.regions import (
     Region,
+    connected_to,
+    contrast_with,
     filled,
     grow,
     rank,
@@ -21,6 +23,7 @@ MIN_AREA_PX = 30
 MAX_AREA_SHARE = 0.2
 MAX_ISLANDS = 40
 MIN_RIM = 12
+MIN_CONTRAST = 18
 
 
 def object_sized(region: Region) -> bool:
@@ -83,9 +86,9 @@ def _enclosed_by_edges(picture: np.ndarray, near: np.ndarray) -> Iterator[np.nda
         yield grow(grow(~grow(union(surfaces, steps.shape), 2), -2), 2)
     # An object close to the counter's edge is parted from it only by the counter's color.
     for area in sorted(areas, key=lambda area: -area.area * area.share(near))[:2]:
-        hull = cv2.fillConvexPoly(np.zeros(steps.shape, np.uint8), area.hull, (1,)).view(bool)
-        if (bays := hull & ~area.mask).any():
-            yield standing_out(picture, Region(bays), ~area.mask)
+        alike = contrast_with(picture, area.mask) < MIN_CONTRAST
+        counter = Region(connected_to(area.mask, alike | area.mask))
+        yield cv2.fillConvexPoly(np.zeros(steps.shape, np.uint8), counter.hull, (1,)).view(bool) & ~alike
 
 
 def _unlike_surroundings(picture: np.ndarray) -> Iterator[np.ndarray]:
@@ -94,4 +97,4 @@ def _unlike_surroundings(picture: np.ndarray) -> Iterator[np.ndarray]:
     for reach, factor in ((31, 1), (31, 2), (11, 1)):
         surface = cv2.resize(cv2.medianBlur(quarter, reach), picture.shape[1::-1])
         contrast = strongest(cv2.absdiff(cv2.medianBlur(picture, 3), surface))
-        yield grow(grow(contrast > factor * np.clip(3 * rank(contrast, 0.5), 16, 45), 1), -1)
+        yield grow(grow(contrast > factor * np.clip(3 * rank(contrast, 0.5), MIN_CONTRAST, 45), 1), -1)

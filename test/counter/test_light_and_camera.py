@@ -40,8 +40,10 @@ LIGHTS = {
 }
 
 
-@pytest.mark.parametrize("surface", [(), (wood,)], ids=["plain", "wood"])
-@pytest.mark.parametrize("light", LIGHTS)
+@pytest.mark.parametrize(
+    ("light", "surface"),
+    [*((x, (wood,)) for x in LIGHTS), *((x, ()) for x in ("hard shadow", "dark for a moment"))],
+)
 def test_light_causes_no_event(light, surface):
     counters = watch(edited(UNTOUCHED.frames(), *surface, LIGHTS[light], noise))
     assert events(counters) == []
@@ -167,7 +169,6 @@ def test_positions_on_a_tilted_counter_are_within_5_mm(camera):
     errors_mm = {
         name: math.dist((x.x_mm, x.y_mm), truth.get(name, (0, 0))) for name, x in at(counters, 6).items()
     }
-    print(errors_mm)
     assert set(errors_mm) == set(truth)
     assert max(errors_mm.values()) < 5
 

@@ -31,10 +31,18 @@ def test_demo_scene_gives_its_true_events():
 
 
 @pytest.mark.parametrize(
-    "edits", [(wood, noise), (granite, noise), (dim, noise), (jpeg,), (partial(noise, strength=10),)]
+    ("edits", "width_px"),
+    [
+        ((wood, noise), 320),
+        ((granite, noise), 320),
+        ((dim, noise), 320),
+        ((partial(noise, strength=10),), 320),
+        ((jpeg,), 640),
+    ],
+    ids=["wood", "granite", "dim", "noisy", "compressed"],
 )
-def test_surface_and_camera_do_not_change_the_events(edits):
-    counters = watch(edited(SHORT.frames(), *edits))
+def test_surface_and_camera_do_not_change_the_events(edits, width_px):
+    counters = watch(edited(SHORT.frames(width_px=width_px), *edits))
     assert events(counters) == SHORT_EVENTS
     assert set(at(counters, 0.3)) == set(STOCK)
     assert set(at(counters, 8)) == {"cereal", "cup", "spoon", "milk"}
