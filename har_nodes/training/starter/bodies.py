@@ -11,6 +11,8 @@ from har_nodes.records import Skeletons
 from har_nodes.training.virtual_camera import ANKLES, BODY_RATE_HZ, FACE, HIPS, KNEES, SHOULDERS, unit
 
 _NECK_M = 0.2
+# Half the shoulders, half the hips, back, thigh and shin, in the proportions that the network finds in photos.
+_BUILD_M, _BUILD_SPREAD_M = (0.175, 0.115, 0.53, 0.39, 0.38), (0.015, 0.012, 0.03, 0.03, 0.03)
 _SIDES = np.array([[1.0, 0, 0], [-1.0, 0, 0]])
 # Nose, eyes and ears from the middle of the head.
 _FACE_M = np.array([[0, -5, 115], [32, 28, 88], [-32, 28, 88], [75, 0, 0], [-75, 0, 0]]) / 1000
@@ -36,9 +38,7 @@ class Body:
 
     def joints_m(self, rng: np.random.Generator) -> np.ndarray:
         """Return (T, 17, 3) for a person of random build. The sets have no face, so the gaze is random."""
-        shoulder, hip, back, thigh, shin = rng.normal(
-            [0.17, 0.11, 0.5, 0.41, 0.39], [0.015, 0.012, *[0.03] * 3]
-        )
+        shoulder, hip, back, thigh, shin = rng.normal(_BUILD_M, _BUILD_SPREAD_M)
         count = len(self.trunk)
         glances = gaussian_filter1d(rng.normal(0, 100, (count, 3)), BODY_RATE_HZ, axis=0, mode="wrap")
         gaze_deg = (rng.normal([0, 12, 0], 14) + glances) * [1.2, 1, 0.4]

@@ -1,8 +1,9 @@
 """Trains the starter: an activity head and a posture head on the same features."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -47,31 +48,40 @@ OBJECTS = (
         "wine_glass",
     ),
 )
-FILMINGS = 3000
-# Each label's weight in each source, where an activity's photos weigh 1.
-_PHOTO_BACKGROUND, _TAKE_ACTIVITY, _TAKE_BACKGROUND = 2.0, 0.4, 2.0
-_PHOTO_POSTURE = 0.2
-_MIN_CONFIDENCE = 0.4
+_FILMINGS = 3000
+# How much more often than others a take is filmed. Few show a bite.
+_FILMING_ODDS = {"eating": 10.0, "drinking": 2.0, "calling": 2.0}
+# Each label's weight in each source, with "" for the others. To miss a call costs a robot the most, and
+# most of what it sees across a room is no activity.
+_NEAR_WEIGHTS = {"": 1.0, "calling": 2.0, "texting": 2.0, BACKGROUND: 1.2}
+_FAR_WEIGHTS = {"": 0.3, BACKGROUND: 1.8}
+_TAKE_WEIGHTS = {"": 0.4, BACKGROUND: 1.2}
+_PHOTO_POSTURE_WEIGHTS = {"": 0.15}
+_MIN_CONFIDENCE = 0.35
 
 
 def build_starter(data: Path, weights: Path | None) -> Model:
-    photos, far = read_photos(data, Observer(weights))
+    near, far = read_photos(data, Observer(weights))
     takes, _ = read_takes(data)
-    features = choose_features(photos, objects=OBJECTS)
+    features = choose_features(near, objects=OBJECTS)
     rng = np.random.default_rng(0)
-    photo_activities, photo_postures = _photo_samples(features, photos, rng)
+    near_activities, near_postures = _photo_samples(features, near, rng)
+    far_activities, far_postures = _photo_samples(features, far, rng)
     take_activities, take_postures = _take_samples(features, takes, rng)
+    looks = np.concatenate([sample.x[:1] for sample in far_activities])
+    activities = chain(
+        _weighted(near_activities, _NEAR_WEIGHTS),
+        _weighted(far_activities, _FAR_WEIGHTS),
+        _weighted([_dressed(features, sample, looks, rng) for sample in take_activities], _TAKE_WEIGHTS),
+    )
+    postures = chain(
+        _weighted(take_postures, {"": 1.0}), _weighted(near_postures + far_postures, _PHOTO_POSTURE_WEIGHTS)
+    )
     options = Options(kept_share=1.0)
-    activities = [
-        *_weighted(photo_activities, 1.0, _PHOTO_BACKGROUND),
-        *_weighted(take_activities, _TAKE_ACTIVITY, _TAKE_BACKGROUND),
-    ]
-    postures = [*_weighted(take_postures, 1.0), *_weighted(photo_postures, _PHOTO_POSTURE)]
     return Model(
         features,
         replace(fit_head(features, activities, options), min_confidence=_MIN_CONFIDENCE),
         replace(fit_head(features, postures, options), stored_statistics={}),
-        about={"name": "starter", "card": "docs/model-card.md"},
     )
 
 
@@ -79,16 +89,14 @@ def _photo_samples(
     features: Features, photos: Sequence[Clip], rng: np.random.Generator
 ) -> tuple[list[Sample], list[Sample]]:
     activities, postures = [], []
-    for photo in tqdm(photos, "Photos", disable=None, leave=False):
-        x = photo_rows(features, photo, rng, copies=3)
-        if photo.label in PHOTO_POSTURES:
+    for photo in tqdm(photos, "Varying photos", disable=None, leave=False):
+        x = photo_rows(features, photo, rng, copies=2)
+        if posture := PHOTO_POSTURES.get(photo.label):
             postures.append(
-                Sample(without(features, x, True, True), PHOTO_POSTURES[photo.label], photo.source)
+                Sample(without(features, x, objects=True, appearance=True), posture, photo.source)
             )
         x[-1:] = without(features, x[-1:], objects=rng.random() < 0.5, appearance=rng.random() < 0.5)
-        activities.append(
-            Sample(x, BACKGROUND if photo.label in PHOTO_POSTURES else photo.label, photo.source)
-        )
+        activities.append(Sample(x, BACKGROUND if posture else photo.label, photo.source))
     return activities, postures
 
 
@@ -97,24 +105,26 @@ def _take_samples(
 ) -> tuple[list[Sample], list[Sample]]:
     activities: list[Sample] = []
     postures: list[Sample] = []
-    odds = np.array([4.0 if TAKE_ACTIVITIES.get(take.label) else 1.0 for take in takes])
-    for index in tqdm(
-        rng.choice(len(takes), FILMINGS, p=odds / odds.sum()), "Filming", disable=None, leave=False
-    ):
-        x, *columns = take_rows(features, takes[index], rng)
+    odds = np.array([_FILMING_ODDS.get(TAKE_ACTIVITIES.get(take.label) or "", 1.0) for take in takes])
+    chosen = rng.choice(len(takes), _FILMINGS, p=odds / odds.sum())
+    for take in tqdm([takes[index] for index in chosen], "Filming", disable=None, leave=False):
+        x, *columns = take_rows(features, take, rng)
         for samples, labels in zip((activities, postures), columns, strict=True):
             samples += [
-                Sample(x[labels == label], label, takes[index].person) for label in sorted({*labels} - {""})
+                Sample(x[labels == name], str(name), take.person) for name in sorted({*labels} - {""})
             ]
     return activities, postures
 
 
-def _weighted(
-    samples: Sequence[Sample], label_weight: float, background_weight: float = 0.0
-) -> Iterator[Sample]:
+def _dressed(features: Features, sample: Sample, looks: np.ndarray, rng: np.random.Generator) -> Sample:
+    """Give half of a skeleton's rows the appearance of any far photo, which then says nothing of the label."""
+    borrowed = looks[rng.integers(len(looks), size=len(sample.x))] * (rng.random((len(sample.x), 1)) < 0.5)
+    return sample._replace(x=sample.x + borrowed - without(features, borrowed, appearance=True))
+
+
+def _weighted(samples: Sequence[Sample], totals: Mapping[str, float]) -> Iterator[Sample]:
     rows: Counter[str] = Counter()
     for sample in samples:
         rows[sample.label] += len(sample.x)
     for sample in samples:
-        total = background_weight if sample.label == BACKGROUND else label_weight
-        yield sample._replace(label=str(sample.label), weight=total / max(rows[sample.label], 1))
+        yield sample._replace(weight=totals.get(sample.label, totals[""]) / max(rows[sample.label], 1))

@@ -15,6 +15,9 @@ from har_nodes.training.virtual_camera import BODY_RATE_HZ
 
 Range = tuple[float, float]
 
+# Frames at each end of a change that already, or still, count as the posture.
+_NEARLY_THERE = 4
+
 
 @dataclass(frozen=True)
 class Stance:
@@ -98,7 +101,7 @@ def _script(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarra
     while start < count:
         stance = STANCES[rng.choice(len(STANCES), p=[stance.share for stance in STANCES])]
         end = start + round(rng.uniform(1.5, 7) * BODY_RATE_HZ)
-        postures[start:end] = stance.posture
+        postures[max(start - _NEARLY_THERE, 0) : end + _NEARLY_THERE] = stance.posture
         key = _draw(stance, rng)
         # Some people hold still, and some shift, bend and straighten all the time.
         restlessness = rng.random() ** 2

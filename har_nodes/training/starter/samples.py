@@ -36,6 +36,8 @@ TAKE_ACTIVITIES = {
     "wearing_contact_lenses": None,
 }
 _HAND_AT_HEAD_M = 0.3
+# A bite is over in a moment, and the meal is not.
+_GESTURE_LASTS_S, _BITE_LASTS_S = 0.3, 2.0
 _TAKE_S = 6
 _ROWS_PER_TAKE = 12
 
@@ -73,8 +75,11 @@ def take_rows(features: Features, take: Take, rng: np.random.Generator) -> tuple
 
 
 def activities(label: str, body: Body) -> np.ndarray:
-    """Return each frame's activity. Drinking, eating and calling hold only while a hand is at the head."""
+    """Return each frame's activity. Drinking, eating and calling hold only around a hand at the head."""
     activity = TAKE_ACTIVITIES.get(label, BACKGROUND) or ""
     reach_m = np.linalg.norm(body.upper_m[:, 3:] - body.upper_m[:, :1], axis=2).min(axis=1)
-    lately = np.convolve(reach_m < _HAND_AT_HEAD_M, np.ones(BODY_RATE_HZ // 2))[: len(reach_m)] > 0
+    lasts_s = _BITE_LASTS_S if activity == "eating" else _GESTURE_LASTS_S
+    lately = (
+        np.convolve(reach_m < _HAND_AT_HEAD_M, np.ones(round(lasts_s * BODY_RATE_HZ)))[: len(reach_m)] > 0
+    )
     return np.where((activity == BACKGROUND) | lately, activity, "")
