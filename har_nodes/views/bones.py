@@ -5,10 +5,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from har_nodes.classifier.joints import SEEN_CONFIDENCE, joint_name, sources
-from har_nodes.records import Evidence, EvidenceKind, Skeleton
+from har_nodes.classifier.joints import joint_name, sources
+from har_nodes.records import SEEN, Evidence, EvidenceKind, Skeleton
 
-_LIMBS = {"arm": ("elbow", "wrist", "hand"), "leg": ("knee", "ankle", "foot"), "head": ("head", "nose")}
+_LIMBS = {
+    "arm": ("elbow", "wrist", "hand"),
+    "leg": ("knee", "ankle", "foot"),
+    "head": ("head", "nose"),
+    "upper_body": ("head", "nose", "shoulder", "elbow", "wrist", "hand"),
+}
 _CHAINS = (
     ("left_ear", "left_eye", "nose", "right_eye", "right_ear"),
     ("head", "neck", "shoulder_center", "torso", "spine", "hip_center"),
@@ -36,7 +41,7 @@ def seen_joints(skeleton: Skeleton, joints: np.ndarray, count: int) -> np.ndarra
         return np.full((count, joints.shape[-1]), np.nan)
     if len(skeleton.joint_confidences) != count:
         return joints
-    return np.where(skeleton.joint_confidences[:, None] >= SEEN_CONFIDENCE, joints, np.nan)
+    return np.where(skeleton.joint_confidences[:, None] >= SEEN, joints, np.nan)
 
 
 def joints_of(evidence: Evidence, joint_names: tuple[str, ...]) -> list[int]:

@@ -142,6 +142,8 @@ class Overlay:
 
     def _draw_notices(self, canvas: Canvas, actions: list[CounterObject]) -> None:
         rows = [(action_text(thing), DARK, ACTION_COLORS[thing.action]) for thing in actions]
+        if recipe := self._recipes.recipe:
+            rows.append((f"making {recipe} {self._recipes.confidence:.0%}", DARK, label_color(recipe)))
         if self._recipes.missing:
             rows.append((f"missing: {', '.join(self._recipes.missing)}", EVIDENCE, DARK))
         if self._status:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scenes.answers import AWKWARD_LABELS, body, counter_at, header, person, recipes_at
 
+from har_nodes.classifier.model import Model
 from har_nodes.records import (
     COCO_JOINTS,
     Activity,
@@ -73,7 +74,7 @@ def test_every_text_is_whole_and_legible(size, written):
     assert draw(*kitchen(*size), frame=frame).shape == frame.image_bgr.shape
     assert not frame.image_bgr.any()
     wanted = {"#1 drinking 87%", "sitting", "cup 60%", "#2 unknown", "standing", "milk removed"}
-    assert wanted | {"0.60 coffee", "missing: sugar"} <= set(written)
+    assert wanted | {"making coffee 80%", "0.60 coffee", "missing: sugar"} <= set(written)
     covered = np.zeros(size[::-1], int)
     for left, top, right, bottom in written.values():
         assert 0 <= left < right <= size[0]
@@ -138,6 +139,14 @@ def test_another_trackers_joints_are_joined_by_name():
 )
 def test_evidence_is_drawn_on_the_joints_that_it_names(name, joints):
     assert {COCO_JOINTS[joint] for joint in joints_of(Evidence(name=name), COCO_JOINTS)} == joints
+
+
+def test_every_body_part_that_the_starter_can_name_is_drawn():
+    groups = [group for group in Model.load(None).features.groups if group.kind == EvidenceKind.JOINT]
+    assert groups
+    for group in groups:
+        drawn = {COCO_JOINTS[joint] for joint in joints_of(Evidence(name=group.name), COCO_JOINTS)}
+        assert set() < drawn <= set(group.joints), group.name
 
 
 @given(
