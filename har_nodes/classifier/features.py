@@ -1,4 +1,7 @@
-"""The default t and o: pose and its motion by joint and limb, objects by their use, and appearance."""
+"""The default t and o: pose and motion by joint and limb, objects by their use, and what networks add.
+
+The constructor's arguments are what a model file stores. `layout` chooses them for a new model.
+"""
 
 from __future__ import annotations
 
@@ -7,161 +10,117 @@ from typing import Any
 
 import numpy as np
 
-from har_nodes.classifier.body import Body, Link, choose_links, part
+from har_nodes.classifier.body import Body, Link
 from har_nodes.classifier.history import History
-from har_nodes.classifier.joints import joint_name, read_joints, sources
-from har_nodes.classifier.object_use import CUES, object_cues
+from har_nodes.classifier.joints import MAX_COORDINATE, read_joints
+from har_nodes.classifier.object_use import CUES, object_cues, scene_cues
+from har_nodes.classifier.pose_cues import PoseCues
 from har_nodes.classifier.tracks import Group, Sighting
 from har_nodes.records import EvidenceKind, Objects
 
-POSE_MEMORIES_S = (0.1, 0.5, 2.0)
-OBJECT_MEMORIES_S = (0.3, 3.0)
+_FACTS = ("links", "in_meters", "objects", "scene", "network", "groups")
+_TIMES = ("pose_memories_s", "object_memories_s", "smoothing_s")
+_ARRAYS = ("taps", "gains", "phases", "scene_mean", "appearance_mean")
 
 
 class DefaultFeatures:
+    """Each pose feature is cos(gains · cues[taps] + phase), summed over the body and its mirror image.
+
+    `taps` and `gains` are (cues per feature, 2 K): K features of the body, then K of the mirror image.
+    """
+
     kind = "default"
 
     def __init__(
         self,
-        links,
-        in_meters,
-        objects,
-        network,
-        groups,
-        projection,
-        offsets,
-        appearance_mean,
-        smoothing_s=0.4,
-    ):
-        self.body = Body([Link(*link) for link in links])
-        self.joints, self.in_meters, self.objects, self.network = (
-            self.body.joints,
-            in_meters,
-            tuple(objects),
-            network,
-        )
+        *,
+        links: Sequence[Sequence[Any]],
+        in_meters: bool,
+        objects: Sequence[str],
+        scene: Sequence[str],
+        network: str,
+        groups: Sequence[Sequence[Any]],
+        pose_memories_s: Sequence[float],
+        object_memories_s: Sequence[float],
+        smoothing_s: float,
+        taps: np.ndarray,
+        gains: np.ndarray,
+        phases: np.ndarray,
+        scene_mean: np.ndarray,
+        appearance_mean: np.ndarray,
+    ) -> None:
+        self.links = tuple(Link(*link) for link in links)
+        self.body = Body(self.links)
+        self.joints, self.in_meters, self.network = self.body.joints, in_meters, network
+        self.objects, self.scene = tuple(objects), tuple(scene)
         self.groups = tuple(
             Group(EvidenceKind(kind), name, attribute, size, tuple(joints))
             for kind, name, attribute, size, joints in groups
         )
         self.size = sum(group.size for group in self.groups)
-        self.projection, self.offsets, self.appearance_mean = projection, offsets, appearance_mean
+        self.pose_memories_s, self.object_memories_s = pose_memories_s, object_memories_s
         self.smoothing_s = smoothing_s
-        self.slots = {name: index for index, name in enumerate(objects)}
-        origins, signs = self.body.mirror(2 + in_meters)
-        width = signs.shape[1]
-        index = (origins[:, None] * width + np.arange(width)).ravel()
-        self.mirror_index = np.concatenate(
-            [index + k * index.size for k in range(5)] + [5 * index.size + origins]
-        )
-        self.mirror_signs = np.r_[np.tile(signs.ravel(), 3), np.ones(2 * index.size + len(origins))].astype(
-            np.float32
-        )
+        self.taps, self.gains, self.phases = taps, gains, phases
+        self.scene_mean, self.appearance_mean = scene_mean, appearance_mean
+        uses = len(objects) * len(CUES) * len(object_memories_s)
+        if self.size != len(phases) // 2 + uses + len(scene) + len(appearance_mean):
+            raise ValueError("its groups do not add up to its features")
 
     def describer(self) -> _Describer:
         return _Describer(self)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        facts = dict(
-            links=self.body.links,
-            in_meters=self.in_meters,
-            objects=self.objects,
-            network=self.network,
-            groups=self.groups,
-            smoothing_s=self.smoothing_s,
-        )
-        return facts, dict(
-            projection=self.projection, offsets=self.offsets, appearance_mean=self.appearance_mean
-        )
-
-
-def default_features(tracker_names, in_meters, objects, network="", appearance_mean=np.zeros(0, np.float32)):
-    links = choose_links(tracker_names)
-    names = [joint_name(name) for name in tracker_names]
-    width = 3 + in_meters
-    link_of = np.r_[np.tile(np.repeat(np.arange(len(links)), width), 5), np.arange(len(links))]
-    gains = np.r_[np.repeat([3, 6, 4, 12, 12], len(links) * width), np.full(len(links), 0.5)]
-    limbs = {
-        "arm": (
-            256,
-            lambda link: part(link.end) in ("elbow", "wrist", "hand") and link.end.startswith("left"),
-        ),
-        "arms": (256, lambda link: part(link.end) not in ("knee", "ankle", "foot", "hip")),
-        "legs": (128, lambda link: part(link.end) in ("knee", "ankle", "neck", "hip")),
-    }
-    for name in dict.fromkeys(part(link.end) for link in links):
-        limbs[name] = (
-            16,
-            lambda link, name=name: part(link.end) == name and not link.end.startswith("right"),
-        )
-    random = np.random.default_rng(0)
-    groups, columns = [], []
-    for name, (size, takes) in limbs.items():
-        chosen = np.array([takes(link) for link in links])
-        if chosen.any():
-            rows = chosen[link_of] * gains
-            columns.append(
-                random.normal(size=(len(rows), size)) * rows[:, None] / np.sqrt(chosen.sum() * width)
-            )
-            parts = {part(link.end) for link in links if takes(link)}
-            joints = {
-                source for link in links if part(link.end) in parts for source in sources(link.end, names)
-            }
-            groups.append(Group(EvidenceKind.JOINT, name, "pose", size, tuple(sorted(joints))))
-    projection = np.hstack(columns).astype(np.float32)
-    groups += [
-        Group(EvidenceKind.OBJECT, name, "use", len(CUES) * len(OBJECT_MEMORIES_S)) for name in objects
-    ]
-    if len(appearance_mean):
-        groups.append(Group(EvidenceKind.OBJECT, "appearance", "appearance", len(appearance_mean)))
-    offsets = random.normal(size=projection.shape[1]).astype(np.float32) * 0.5
-    return DefaultFeatures(links, in_meters, objects, network, groups, projection, offsets, appearance_mean)
+        facts = {name: getattr(self, name) for name in (*_FACTS, *_TIMES)}
+        return facts, {name: getattr(self, name) for name in _ARRAYS}
 
 
 class _Describer:
     def __init__(self, features: DefaultFeatures) -> None:
-        self.features = features
-        self.pose = History(POSE_MEMORIES_S, len(features.body.links) * (2 * (3 + features.in_meters) + 1))
-        self.use = History(OBJECT_MEMORIES_S, len(features.objects) * len(CUES))
-        self.objects: Objects | None = None
-        self.cues = np.zeros(len(features.objects) * len(CUES))
+        self._features = features
+        self._pose = PoseCues(len(features.links), features.in_meters, features.pose_memories_s)
+        self._use = History(features.object_memories_s, len(features.objects) * len(CUES), np.float32)
+        self._slots = {name: index for index, name in enumerate(features.objects)}
+        self._objects: Objects | None = None
+        self._cues = np.zeros(len(features.objects) * len(CUES))
+        self._scene = np.zeros(len(features.scene))
 
     def describe(self, steps_s: np.ndarray, sightings: Sequence[Sighting]) -> tuple[np.ndarray, np.ndarray]:
-        features, count = self.features, len(sightings)
-        people = [sighting.person for sighting in sightings]
-        points, seen = read_joints(
-            people, sightings[0].frame.joint_names, features.joints, features.in_meters
-        )
-        values, linked, _ = features.body.vectors(points, seen)
-        width = values.shape[2]
-        sums = self.pose.update(
-            steps_s, np.concatenate([values, values**2, linked[..., None]], axis=2).reshape(count, -1)
-        )
-        sums = sums.reshape(count, 3, -1, 2 * width + 1)
-        moments = sums[..., :-1] / (sums[..., -1:] + 1e-9)
-        means, shown = moments[..., :width], sums[:, :1, :, -1:]
-        spreads = np.sqrt(np.maximum(moments[:, 1:, :, width:] - means[:, 1:] ** 2, 0))
-        cues = np.concatenate([means[:, :1], means[:, :1] - means[:, 1:], spreads], axis=1) * shown
-        cues = np.concatenate([cues.reshape(count, -1), shown.reshape(count, -1)], axis=1, dtype=np.float32)
-        views = np.concatenate([cues, cues[:, features.mirror_index] * features.mirror_signs])
-        hidden = np.maximum(views @ features.projection + features.offsets, 0)
-        use = np.empty((count, len(self.cues)))
-        looks = np.zeros((count, len(features.appearance_mean)))
+        features = self._features
+        people, names = [sighting.person for sighting in sightings], sightings[0].frame.joint_names
+        points, seen = read_joints(people, names, features.joints, features.in_meters)
+        vectors, linked, _ = features.body.vectors(points, seen)
+        cues = self._pose.update(steps_s, vectors, linked)
+        angles = np.einsum("ntk,tk->nk", cues.take(features.taps, axis=1), features.gains)
+        waves, half = np.cos(angles + features.phases), len(features.phases) // 2
+        parts = [waves[:, :half] + waves[:, half:]]
+        if features.objects or features.scene:
+            parts += self._of_objects(steps_s, sightings)
+        if features.network:
+            parts.append(self._appearance(sightings))
+        return np.concatenate(parts, axis=1), seen
+
+    def _of_objects(self, steps_s: np.ndarray, sightings: Sequence[Sighting]) -> list[np.ndarray]:
+        """Objects meet the body once, when they arrive: later the camera may have moved under their boxes."""
+        features, count = self._features, len(sightings)
+        cues = np.empty((count, len(self._cues)), np.float32)
+        scenes = np.empty((count, len(self._scene)), np.float32)
         for index, sighting in enumerate(sightings):
-            if (objects := sighting.fresh_objects) is not self.objects:
-                self.objects = objects
-                self.cues = object_cues(
-                    sighting._replace(objects=objects), features.slots, features.body
-                ).ravel()
-            use[index] = self.cues
-            look = sighting.person.appearance
-            if (
-                sighting.frame.network == features.network
-                and len(look) == looks.shape[1]
-                and np.isfinite(look).all()
-            ):
-                looks[index] = look - features.appearance_mean
-        use = self.use.update(steps_s, use).reshape(count, 2, len(features.objects), len(CUES))
-        use[:, 1] -= use[:, 0]
-        use = use.transpose(0, 2, 1, 3).reshape(count, -1)
-        return np.concatenate([hidden[:count] + hidden[count:], use, looks], axis=1, dtype=np.float32), seen
+            if (objects := sighting.fresh_objects) is not self._objects:
+                self._objects = objects
+                self._cues = object_cues(sighting, self._slots, features.body).ravel()
+                scene = scene_cues(objects, features.scene)
+                self._scene = np.zeros(len(features.scene)) if scene is None else scene - features.scene_mean
+            cues[index], scenes[index] = self._cues, self._scene
+        means = self._use.update(steps_s, cues)
+        means[:, 1:] -= means[:, :1]
+        return [means.transpose(0, 2, 1).reshape(count, -1), scenes]
+
+    def _appearance(self, sightings: Sequence[Sighting]) -> np.ndarray:
+        """One that is missing, or from another network, counts as the training mean."""
+        network, mean = self._features.network, self._features.appearance_mean
+        looks = np.zeros((len(sightings), len(mean)), np.float32)
+        for index, (frame, person, _) in enumerate(sightings):
+            look = person.appearance
+            if frame.network == network and len(look) == len(mean) and np.abs(look).max() < MAX_COORDINATE:
+                looks[index] = look - mean
+        return looks

@@ -8,9 +8,8 @@ import numpy as np
 
 from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
-from har_nodes.records import Skeleton
+from har_nodes.records import SEEN, Skeleton
 
-SEEN_CONFIDENCE = 0.5
 SIDES = ("left", "right")
 FACE = ("nose", "left_eye", "right_eye", "left_ear", "right_ear")
 # Beyond this, in pixels or in meters, a coordinate is a tracker's error.
@@ -77,7 +76,7 @@ def read_joints(
             points[index] = given
         if len(person.joint_confidences) == len(tracker_names):
             confidences[index] = person.joint_confidences
-    seen = ((confidences >= SEEN_CONFIDENCE) & (np.abs(points).max(axis=2) < MAX_COORDINATE))[..., None]
+    seen = ((confidences >= SEEN) & (np.abs(points).max(axis=2) < MAX_COORDINATE))[..., None]
     membership = _membership(joints, tracker_names)
     counts = membership @ seen
     return membership @ np.where(seen, points, 0.0) / np.maximum(counts, 1.0), counts[..., 0] > 0

@@ -14,7 +14,7 @@ from har_nodes.records import Activity, Objects, Point, Skeleton, Skeletons, Sta
 
 # People who are out of view are remembered for a moment, but no more of them than this.
 MAX_ABSENT_PEOPLE = 64
-_POSTURE_SETTINGS = DecisionSettings()
+_POSTURE_SETTINGS = DecisionSettings(switch_after_s=0.15)
 _SHOULDERS, _HIPS = ("neck", "left_shoulder", "right_shoulder"), ("pelvis", "left_hip", "right_hip")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from har_nodes.names import canonical_name
 from har_nodes.recordings.archives import reading, skeletons_in_meters, tar_texts
 from har_nodes.recordings.clips import Clip
+from har_nodes.records import SEEN
 
 # The files show a mirror image: what their README calls left is the person's right.
 JOINTS = (
@@ -39,6 +40,7 @@ def read_cad60(folder: Path) -> list[Clip]:
 def _clip(row: dict[str, str], text: str) -> Clip:
     lines = [line for line in text.splitlines() if "," in line]
     values = np.loadtxt(lines, delimiter=",", usecols=_COLUMNS.tolist()).reshape(-1, len(JOINTS), 4)
-    records = skeletons_in_meters(JOINTS, values[..., :3] * _TO_OPTICAL_M, values[..., 3])
+    # At confidence 0 this tracker still gives its estimate, as MSR's does without saying so.
+    records = skeletons_in_meters(JOINTS, values[..., :3] * _TO_OPTICAL_M, np.maximum(values[..., 3], SEEN))
     label = canonical_name(row["activity"].replace("(", "").replace(")", ""))
     return Clip(row["file"], label, records, row["subject"])

@@ -15,7 +15,10 @@ SOLVERS = ("admm", "algorithm1")
 
 
 class Problem:
-    """Centered, for an unpenalized intercept, and with each group scaled to a total variance of 1."""
+    """Centered, for an unpenalized intercept, and with each modality scaled to a total variance of 1.
+
+    Groups of one modality share their scale: one each would blow a rarely seen object up into noise.
+    """
 
     def __init__(self, features: Features, statistics: Statistics) -> None:
         self.statistics = statistics
@@ -23,8 +26,10 @@ class Problem:
         self.of_joint = np.array([group.kind == EvidenceKind.JOINT for group in features.groups])
         centered = statistics.gram.centered()
         variances = centered.xx.diagonal() / centered.weight
-        totals = np.add.reduceat(variances, np.cumsum(self.sizes) - self.sizes)
-        self.scales = np.repeat(np.where(totals > 0, totals, 1.0) ** -0.5, self.sizes)
+        attributes = np.unique([group.attribute for group in features.groups], return_inverse=True)[1]
+        modalities = attributes.repeat(self.sizes)
+        totals = np.bincount(modalities, variances)
+        self.scales = np.where(totals > 0, totals, 1.0)[modalities] ** -0.5
         self.gram = centered.scaled(self.scales)
         self._start: np.ndarray | None = None
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from har_nodes.classifier.features import default_features
+from har_nodes.classifier.layout import default_features
 from har_nodes.classifier.joints import joint_name, lacking
+from har_nodes.classifier.object_use import scene_cues
 from har_nodes.classifier.paper_features import ATTRIBUTES, PaperFeatures
 from har_nodes.classifier.tracks import Features, Sighting, Track, continues
 from har_nodes.errors import HarError
@@ -106,7 +107,7 @@ def choose_features(
     slots = tuple(dict.fromkeys(chosen))
     features: Features
     if kind == "default":
-        features = default_features(names, in_meters, slots, *_appearance(firsts))
+        features = default_features(names, in_meters, slots, _appearance(firsts), _scene(firsts))
     else:
         attributes = ATTRIBUTES if kind == "paper" else ("probability",)
         features = PaperFeatures(tuple(dict.fromkeys(map(joint_name, names))), in_meters, slots, attributes)
@@ -133,3 +134,14 @@ def _appearance(firsts: Sequence[Sighting]) -> tuple[str, np.ndarray]:
         return "", np.zeros(0, np.float32)
     (network, _), vectors = max(looks.items(), key=lambda item: len(item[1]))
     return network, np.mean(vectors, axis=0, dtype=np.float32)
+
+
+def _scene(firsts: Sequence[Sighting]) -> tuple[tuple[str, ...], np.ndarray]:
+    """Return the classes of the detector that scored most clips, and the mean of its scene cues."""
+    detections = [first.objects for first in firsts if first.objects]
+    names = Counter(getattr(objects, "class_names", ()) for objects in detections)
+    class_names = max(filter(None, names), key=names.__getitem__, default=())
+    scenes = [scene for objects in detections if (scene := scene_cues(objects, class_names)) is not None]
+    return (
+        (class_names, np.mean(scenes, axis=0, dtype=np.float32)) if scenes else ((), np.zeros(0, np.float32))
+    )

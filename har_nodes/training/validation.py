@@ -14,8 +14,8 @@ from har_nodes.training.folds import Fold
 from har_nodes.training.problem import Problem
 
 # Each λ here is per row. At 1, no group of a standardized problem is left.
-LAMBDAS = 0.03 * 0.4 ** np.arange(7)
-DEFAULT_LAMBDA = 0.003
+LAMBDAS = 0.03 * 0.4 ** np.arange(8)
+DEFAULT_LAMBDA = 0.002
 SHARPNESSES = np.geomspace(1, 30, 36)
 # With nothing to hold out, a stranger is taken to be this much further from a class than its own frames.
 STRANGER_FACTOR = 2.0

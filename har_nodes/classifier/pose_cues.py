@@ -1,0 +1,42 @@
+"""Each link's recent past in a few numbers that mean the same at any frame rate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from har_nodes.classifier.history import History
+
+# Under a square root, motion smaller than this would be mostly the tracker's jitter.
+_JITTER_M = 0.002
+
+
+def cue_shape(links: int, in_meters: bool, memories: int) -> tuple[int, int, int]:
+    """Return (kinds, links, coordinates and a length). One flag for each link follows these cues.
+
+    The kinds are the link over the shortest memory, how far that is from its mean over each longer one,
+    and the square root of its spread over each memory. All but the first are zero in a photo.
+    """
+    return 2 * memories, links, 3 + in_meters
+
+
+class PoseCues:
+    """Only frames that show a link count towards its means, and its cues fade with its flag."""
+
+    def __init__(self, links: int, in_meters: bool, memories_s: Sequence[float]) -> None:
+        _, _, width = cue_shape(links, in_meters, len(memories_s))
+        self._shape = (-1, len(memories_s), 3, links * width)
+        self._history = History(memories_s, 3 * links * width)
+
+    def update(self, steps_s: np.ndarray, vectors: np.ndarray, linked: np.ndarray) -> np.ndarray:
+        """Take `Body.vectors` of N frames, and return their cues (N, all of them)."""
+        count, _, width = vectors.shape
+        values = vectors.reshape(count, -1)
+        powers = np.concatenate([linked.repeat(width, axis=1), values, values * values], axis=1)
+        sums = self._history.update(steps_s, powers).reshape(self._shape)
+        weights = sums[:, :, 0] + 1e-12
+        means = sums[:, :, 1] / weights
+        spreads = np.sqrt(np.abs(sums[:, :, 2] / weights - means * means))
+        motion = np.sqrt(spreads + _JITTER_M) - _JITTER_M**0.5
+        means[:, 1:] -= means[:, :1]
+        cues = (np.concatenate([means, motion], axis=1) * weights[:, :1]).reshape(count, -1)
+        return np.concatenate([cues, weights[:, 0, ::width]], axis=1, dtype=np.float32)
