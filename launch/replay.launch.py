@@ -3,6 +3,8 @@
 It takes har.launch.py's arguments too, and ends when the bag does.
 """
 
+import json
+import subprocess
 from pathlib import Path
 
 from launch import LaunchDescription
@@ -11,10 +13,7 @@ from launch.conditions import IfCondition
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
-
-from har_nodes.recordings.sources import read_source
-from har_nodes.records import Frame, RobotPose
-from har_nodes.ros.player import CAMERA
+from launch_ros.substitutions import ExecutableInPackage
 
 
 def end_with_the_bag(event, context):
@@ -23,39 +22,36 @@ def end_with_the_bag(event, context):
     return [Shutdown(reason="the bag has ended")]
 
 
+def arguments_for(source, context):
+    """Asks `har`, since `ros2 launch` runs on the system's Python, which lacks the venv's packages."""
+    har = ExecutableInPackage("har", "har_nodes").perform(context)
+    answer = subprocess.run([har, "play", *source, "--describe"], capture_output=True, text=True, check=False)
+    if answer.returncode:
+        raise RuntimeError(answer.stderr.strip())
+    return json.loads(answer.stdout)
+
+
 def player_and_nodes(context):
     given = context.launch_configurations
-    records = read_source(given["bag"], given["bag_image_topic"])
-    first = next((record for record in records if not isinstance(record, RobotPose)), None)
-    has_images = isinstance(first, Frame)
-    # A bag of /har/... topics stands in for the three perception nodes.
-    nodes = given.get("nodes", "skeleton,object,motion,fusion") if has_images else "fusion"
+    source = [given["bag"], f"--image-topic={given['bag_image_topic']}"]
+    arguments = {"nodes": given.get("nodes", "skeleton,object,motion,fusion"), "use_sim_time": "true"}
+    arguments.update(arguments_for(source, context))
     composed = IfCondition(LaunchConfiguration("composed", default="true")).evaluate(context)
-    watchers = 1 if composed else len(set(nodes.split(",")) - {"fusion"})
-    options = [
-        "--speed",
-        given["speed"],
-        "--subscribers",
-        str(watchers),
-        "--image-topic",
-        given["bag_image_topic"],
-    ]
+    watchers = 1 if composed else len(set(arguments["nodes"].replace(",", " ").split()) - {"fusion"})
+    options = [f"--speed={given['speed']}", f"--subscribers={watchers}"]
     if IfCondition(LaunchConfiguration("loop")).evaluate(context):
         options.append("--loop")
     player = Node(
         package="har_nodes",
         executable="har",
         exec_name="player",
-        arguments=["play", given["bag"], *options],
+        arguments=["play", *source, *options],
         namespace=given.get("namespace") or None,
         output="screen",
         on_exit=end_with_the_bag,
     )
-    arguments = {"image_topic": CAMERA.color_topic, "use_sim_time": "true", "nodes": nodes}
-    if has_images and first.depth_m is not None:
-        arguments["depth_topic"] = CAMERA.depth_topic
-    source = PythonLaunchDescriptionSource(str(Path(__file__).with_name("har.launch.py")))
-    return [player, IncludeLaunchDescription(source, launch_arguments=arguments.items())]
+    nodes = PythonLaunchDescriptionSource(str(Path(__file__).with_name("har.launch.py")))
+    return [player, IncludeLaunchDescription(nodes, launch_arguments=arguments.items())]
 
 
 def generate_launch_description():

@@ -1,7 +1,11 @@
 """Real nodes as processes, and a real rclpy node that talks to them, all in a private ROS domain."""
 
+import array
+import contextlib
 import itertools
+import json
 import os
+import runpy
 import signal
 import subprocess
 import sys
@@ -9,6 +13,7 @@ import threading
 import time
 from pathlib import Path
 
+import cv2
 import pytest
 
 rclpy = pytest.importorskip("rclpy", reason="needs ROS 2: run `make setup`, then `. tools/env.sh`")
@@ -20,7 +25,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 
 from har_nodes.messages.convert import MessageBuilder, to_record
 from har_nodes.records import TOPICS, Header
@@ -33,13 +38,32 @@ HAR = (sys.executable, "-m", "har_nodes")
 _domains = itertools.count(os.getpid())
 
 
-def until(condition, what="", patience_s=PATIENCE_S):
-    """Wait for `condition()` to be true, and return its value."""
+def until(condition, what="", patience_s=PATIENCE_S, period_s=0.02):
+    """Wait for `condition()` to be true, and return its value. A look-up that fails counts as false."""
     deadline_s = time.monotonic() + patience_s
-    while not (value := condition()):
+    while True:
+        with contextlib.suppress(LookupError):
+            if value := condition():
+                return value
         assert time.monotonic() < deadline_s, f"waited in vain for {what or condition}"
-        time.sleep(0.02)
-    return value
+        time.sleep(period_s)
+
+
+def more(records, count=1):
+    """Wait until the list `records` has grown by `count`, and return the new ones."""
+    known = len(records)
+    until(lambda: len(records) >= known + count, f"{count} more records")
+    return records[known:]
+
+
+def jpeg_message(header, image):
+    data = array.array("B", cv2.imencode(".jpg", image)[1].tobytes())
+    return CompressedImage(header=header, format="bgr8; jpeg compressed bgr8", data=data)
+
+
+def _heed_ctrl_c():
+    """A shell's background job ignores it, and so would its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 class Program:
@@ -54,6 +78,7 @@ class Program:
                 stderr=log,
                 stdin=subprocess.DEVNULL,
                 start_new_session=True,
+                preexec_fn=_heed_ctrl_c,
             )
 
     @property
@@ -69,6 +94,10 @@ class Program:
         listings = Path(f"/proc/{self.process.pid}/task").glob("*/children")
         return [Path("/proc") / pid for listing in listings for pid in listing.read_text().split()]
 
+    def cpu_s(self):
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def wait(self):
         return self.process.wait(2 * PATIENCE_S)
 
@@ -79,7 +108,7 @@ class Program:
 
     def kill(self):
         if self.process.poll() is None:
-            self.process.send_signal(signal.SIGINT)
+            os.killpg(self.process.pid, signal.SIGINT)
             try:
                 self.process.wait(5)
             except subprocess.TimeoutExpired:
@@ -89,16 +118,19 @@ class Program:
 class Graph:
     """Use it through the `graph` fixture. It spins in the background."""
 
-    def __init__(self, folder, monkeypatch):
+    def __init__(self, folder, monkeypatch, default_discovery=False):
         environment = private_network(20 + next(_domains) % 80)
+        if default_discovery:
+            del environment["ROS_AUTOMATIC_DISCOVERY_RANGE"]
+            environment.pop("ROS_LOCALHOST_ONLY", None)
         for name in os.environ.keys() - environment.keys():
             monkeypatch.delenv(name)
         for name, value in {**environment, "ROS_LOG_DIR": str(folder), "PYTHONUNBUFFERED": "1"}.items():
             monkeypatch.setenv(name, value)
-        self._folder, self._programs, self._publishers = folder, [], {}
+        self.folder, self._programs, self._publishers, self._clients = folder, [], {}, {}
         self._context = rclpy.Context()
         self._context.init([])
-        self.node = Node("tester", context=self._context)
+        self.node = Node("tester", enable_rosout=False, context=self._context)
         self.builder = MessageBuilder(find_class)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
@@ -107,19 +139,23 @@ class Graph:
         self.in_background(lambda: self._executor.spin_once(0.05))
 
     def in_background(self, step, period_s=0.0):
-        """Call `step` again and again. Returns an event that ends that."""
+        """Call `step` again and again. Returns a function that ends that."""
         ended = threading.Event()
 
         def loop():
             while not self._stop.is_set() and not ended.wait(period_s):
                 step()
 
-        self._threads.append(threading.Thread(target=loop))
-        self._threads[-1].start()
-        return ended
+        def end():
+            ended.set()
+            thread.join()
+
+        self._threads.append(thread := threading.Thread(target=loop))
+        thread.start()
+        return end
 
     def start(self, *command):
-        self._programs.append(Program(command, self._folder / f"program_{len(self._programs)}.txt"))
+        self._programs.append(Program(command, self.folder / f"program_{len(self._programs)}.txt"))
         return self._programs[-1]
 
     def run_nodes(self, nodes="skeleton,object,motion,fusion", *ros_arguments, **parameters):
@@ -143,12 +179,14 @@ class Graph:
         self.node.create_subscription(kind, topic, messages.append, 100)
         return messages
 
-    def diagnostics(self):
-        """Return a dictionary that keeps each node's latest DiagnosticStatus, by node name."""
+    def diagnostics(self, namespace=""):
+        """Return a dictionary that keeps each node's latest DiagnosticStatus, by the node's own name."""
         latest = {}
-        self.node.create_subscription(
-            DiagnosticArray, "diagnostics", lambda array: latest.update({s.name: s for s in array.status}), 10
-        )
+
+        def note(report):
+            latest.update({status.name.rpartition("/")[2]: status for status in report.status})
+
+        self.node.create_subscription(DiagnosticArray, f"{namespace}/diagnostics", note, 10)
         return latest
 
     def publisher(self, kind, topic, reliable=True, subscribers=0):
@@ -168,25 +206,54 @@ class Graph:
         publisher = self.publisher(message_class(kind), f"{namespace}/{TOPICS[kind]}", subscribers=1)
         publisher.publish(self.builder.build(record))
 
-    def camera(self, topic, images, rate_hz=10, reliable=True, stamp_ns=time.time_ns):
-        """Publish `images` round and round. Returns an event that ends that, and the stamps sent."""
-        publisher, stamps, endless = self.publisher(Image, topic, reliable), [], itertools.cycle(images)
+    def withdraw(self, topic):
+        self.node.destroy_publisher(self._publishers.pop(topic))
+
+    def camera(self, topic, images, rate_hz=10, reliable=True, stamp_ns=time.time_ns, before=None):
+        """Publish `images` round and round, each after a call of `before(header)`.
+
+        Returns a function that ends that and withdraws the publisher, and the stamps sent.
+        """
+        kind, build = (
+            (CompressedImage, jpeg_message) if topic.endswith("compressed") else (Image, image_message)
+        )
+        publisher, stamps, endless = self.publisher(kind, topic, reliable), [], itertools.cycle(images)
 
         def step():
             stamps.append(stamp_ns())
-            publisher.publish(image_message(self.builder.header(Header(stamps[-1], "camera")), next(endless)))
+            header = self.builder.header(Header(stamps[-1], "camera"))
+            if before:
+                before(header)
+            publisher.publish(build(header, next(endless)))
 
-        return self.in_background(step, 1 / rate_hz), stamps
+        def end():
+            end_steps()
+            self.withdraw(topic)
+
+        end_steps = self.in_background(step, 1 / rate_hz)
+        return end, stamps
+
+    @contextlib.contextmanager
+    def filming(self, *arguments, **options):
+        """A `camera` for the length of a block. Yields the stamps sent."""
+        end, stamps = self.camera(*arguments, **options)
+        try:
+            yield stamps
+        finally:
+            end()
 
     def set_parameter(self, node_name, name, value):
-        client = self.node.create_client(SetParameters, f"{node_name}/set_parameters")
-        assert client.wait_for_service(PATIENCE_S)
-        time.sleep(0.3)
-        answer = client.call_async(
-            SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
-        )
-        until(answer.done, f"{node_name} to answer")
-        return answer.result().results[0]
+        request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        return self.call(SetParameters, f"{node_name}/set_parameters", request).results[0]
+
+    def call(self, kind, service, request):
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind, service)
+            assert self._clients[service].wait_for_service(PATIENCE_S)
+            time.sleep(0.3)  # The answer's way back may not have matched yet.
+        answer = self._clients[service].call_async(request)
+        until(answer.done, f"{service} to answer")
+        return answer.result()
 
     def close(self):
         self._stop.set()
@@ -198,3 +265,14 @@ class Graph:
         self._executor.shutdown()
         self.node.destroy_node()
         self._context.try_shutdown()
+
+
+def main(file, function, folder, arguments):
+    """What `hosts.Host.call` runs. Its host is cut off from the network, so default discovery is safe."""
+    graph = Graph(Path(folder), pytest.MonkeyPatch(), default_discovery=True)
+    with contextlib.closing(graph):
+        runpy.run_path(file)[function](graph, *json.loads(arguments))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

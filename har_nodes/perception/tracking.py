@@ -15,6 +15,10 @@ _MAX_PREDICTION_S = 0.6
 # In body sizes: how far a person may be from where they were expected, and how fast that grows.
 _GATE = 0.45
 _GATE_PER_S = 1.3
+# A turn of the camera moves everyone much faster than that. Only someone's double may follow it.
+_TURN_PER_S = 6.0
+_DOUBLE_UNLIKE, _DOUBLE_GROWTH = 0.35, 0.3
+_LAST_RESORT = 100.0
 _CLOTHING_WEIGHT = 1.2
 _DUPLICATE_DISTANCE = 0.06
 
@@ -61,17 +65,22 @@ class Track:
         sighting.clothing = colors / np.linalg.norm(colors)
         self.now, self.seen_s, self.seen_center_px = sighting, stamp_s, sighting.center_px
 
-    def cost(self, sighting: Sighting, stamp_s: float) -> float:
+    def cost(self, sighting: Sighting, stamp_s: float, confident: bool) -> float:
         elapsed_s = stamp_s - self.seen_s
         expected = self.seen_center_px + self.velocity_px_s * min(elapsed_s, _MAX_PREDICTION_S)
         size_px = max(self.now.size_px, sighting.size_px)
         distance = float(np.hypot(*(sighting.center_px - expected))) / size_px
         unlike = math.sqrt(max(1 - float(self.now.clothing @ sighting.clothing), 0))
-        # Someone in other clothes must be where the track is, not merely within walking distance of it.
-        if distance > _GATE + _GATE_PER_S * elapsed_s * max(1 - unlike / 0.8, 0):
-            return math.inf
         growth = abs(math.log(sighting.size_px / self.now.size_px))
-        return distance + 0.3 * growth + _CLOTHING_WEIGHT * unlike + 0.1 * elapsed_s
+        # Someone in other clothes must be where the track is, not merely within walking distance of it.
+        if distance <= _GATE + _GATE_PER_S * elapsed_s * max(1 - unlike / 0.8, 0):
+            return (
+                distance + 0.3 * growth + _CLOTHING_WEIGHT * unlike + 0.1 * elapsed_s + 0.3 * (not confident)
+            )
+        is_double = unlike < _DOUBLE_UNLIKE and growth < _DOUBLE_GROWTH
+        if self.in_view and confident and is_double and distance <= _GATE + _TURN_PER_S * elapsed_s:
+            return _LAST_RESORT + distance
+        return math.inf
 
 
 class Tracker:
@@ -92,7 +101,7 @@ class Tracker:
         sightings = _without_duplicates(sightings)
         tracks = [track for track in self._tracks if track.in_view or stamp_s - track.seen_s <= _MEMORY_S]
         pairs = sorted(
-            (track.cost(sighting, stamp_s) + 0.3 * (sighting.confidence < new_confidence), row, column)
+            (track.cost(sighting, stamp_s, sighting.confidence >= new_confidence), row, column)
             for row, track in enumerate(tracks)
             for column, sighting in enumerate(sightings)
         )

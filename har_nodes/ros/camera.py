@@ -28,20 +28,23 @@ from har_nodes.ros.topics import MatchedSubscription
 _CHECK_PERIOD_S = 0.25
 _SILENCE_S = 1.5
 _DEPTH_WAIT_S = 0.02
+# A reliable publisher resends part of a large frame along with the next, and the two then arrive together.
+_QUEUED_FRAMES = 2
+_STALE_AFTER_S = 0.07
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class CameraInput:
     """Has a bare node and an executor of its own, for the thread that calls `take`.
 
-    Each subscription is one message deep and is read only when that thread is free, so DDS itself drops
-    the frames that there is no time for, before Python pays to convert them.
+    The queues are short and are read only when that thread is free, so DDS itself drops the frames that
+    there is no time for, before Python pays to convert them.
     """
 
     def __init__(self, name: str, choice: CameraChoice, health: Health) -> None:
         self.wants_frames: Callable[[], bool] = lambda: True
         self.wants_odometry: Callable[[], bool] = lambda: False
-        self._health = health
+        self._health, self._lossy = health, choice.transport == "compressed"
         no_clock = [Parameter("use_sim_time", value=False)]  # /clock would only keep this thread awake.
         self._node = Node(
             name, start_parameter_services=False, enable_rosout=False, parameter_overrides=no_clock
@@ -58,15 +61,21 @@ class CameraInput:
         self._pose: RobotPose | None = None
         self._shape: tuple[int, ...] = ()
         self._checked_s = -math.inf
-        self._subscribed_s = self._arrived_s = self._free_s = time.monotonic()
+        self._subscribed_s = self._arrived_s = time.monotonic()
+        self._given_s: float | None = None
+        self._busy_s = 0.0
+        self._looked_ahead = False
 
     def take(self) -> Frame | RobotPose | None:
         """Wait a moment for the next record."""
-        if self._color is None and self._free_s < self._arrived_s:
-            self._free_s = time.monotonic()
+        if self._given_s is not None:
+            self._busy_s, self._given_s = time.monotonic() - self._given_s, None
         if time.monotonic() - self._checked_s >= _CHECK_PERIOD_S:
             self._check()
         self._executor.spin_once(_CHECK_PERIOD_S if self._color is None else _DEPTH_WAIT_S)
+        if self._color is not None and self._busy_s > _STALE_AFTER_S and not self._looked_ahead:
+            self._looked_ahead = True
+            self._executor.spin_once(0)  # A newer frame, if one is waiting, takes this one's place.
         if self._pose:
             pose, self._pose = self._pose, None
             return pose
@@ -90,7 +99,6 @@ class CameraInput:
         self._node.destroy_node()
 
     def _on_color(self, message: Any) -> None:
-        self._busy_s = max(self._free_s - self._arrived_s, 0.0)
         self._color, self._arrived_s = message, time.monotonic()
 
     def _on_info(self, message: CameraInfo) -> None:
@@ -107,6 +115,7 @@ class CameraInput:
     def _assemble(self) -> Frame | None:
         assert self._camera
         color, self._color = self._color, None
+        self._given_s, self._looked_ahead = self._arrived_s, False
         try:
             frame = restamped(self._assembler.assemble(color), self._clock, time.time_ns())
         except HarError as error:
@@ -139,8 +148,8 @@ class CameraInput:
     def _report_quality(self, flowing: bool) -> None:
         camera = self._camera if flowing and self._shape else None
         loss = depth = ""
-        if camera and not self._images[0].reliable and self._loss.lost_share > 0.2:
-            loss = f"frames on {camera.color_topic} are lost on the way: {loss_advice()}"
+        if camera and not self._images[-1].reliable and self._loss.lost_share > 0.2:
+            loss = f"frames on {camera.color_topic} are lost on the way: {loss_advice(camera.color_topic)}"
         if camera and camera.depth_topic and self._assembler.depth_note and self._loss.settled:
             depth = f"going on without {camera.depth_topic}: {self._assembler.depth_note}"
         self._health.report("frame loss", loss)
@@ -159,13 +168,15 @@ class CameraInput:
         self._assembler = FrameAssembler(camera.depth_aligned)
         self._health.facts["camera"] = camera.color_topic
         self._ask_for_info()
-        for topic, callback in (
-            (camera.color_topic, self._on_color),
-            (camera.depth_topic, self._assembler.add_depth),
+        for topic, queued, callback in (
+            (camera.depth_topic, 1, self._assembler.add_depth),  # First, so that it is read before its color.
+            (camera.color_topic, _QUEUED_FRAMES, self._on_color),
         ):
             if topic:
                 kind = CompressedImage if is_compressed_topic(topic) else Image
-                self._images.append(MatchedSubscription(self._node, kind, topic, 1, callback))
+                self._images.append(
+                    MatchedSubscription(self._node, kind, topic, queued, callback, self._lossy)
+                )
 
     def _ask_for_info(self) -> None:
         if self._camera and not self._info:

@@ -108,6 +108,7 @@ def published_images(node: Node) -> list[tuple[str, str]]:
 def why_silent(node: Node, topic: str) -> str:
     publishers = node.get_publishers_info_by_topic(topic)
     expected = cameras.COMPRESSED_IMAGE if cameras.is_compressed_topic(topic) else cameras.IMAGE
+    offers = [info.qos_profile.reliability for info in publishers]
     others = [] if publishers else cameras.color_candidates(published_images(node))
     if f"{topic}/compressed" in others:
         cause = "it is there only compressed. Set transport to compressed"
@@ -121,8 +122,8 @@ def why_silent(node: Node, topic: str) -> str:
         )
     elif publishers[0].topic_type != expected:
         cause = f"it carries {publishers[0].topic_type}, and a topic of this name should carry {expected}"
-    elif any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in publishers):
-        cause = f"its publisher has stopped, or its frames are lost on the way: {loss_advice()}"
+    elif expected != cameras.IMAGE or ReliabilityPolicy.BEST_EFFORT in offers:
+        cause = f"its publisher has stopped, or its frames are lost on the way: {loss_advice(topic)}"
     else:
         cause = "its publisher sends nothing. Check the camera; across Wi-Fi, set transport to compressed"
     return f"no images on {topic}: {cause}"

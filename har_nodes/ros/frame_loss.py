@@ -2,13 +2,18 @@
 
 from collections import deque
 
+from har_nodes.messages.cameras import is_compressed_topic
 from har_nodes.ros.dds_profile import BUFFER_BYTES, largest_buffer_bytes
 
 _WINDOW = 60
 _MIN_GAPS = 10
 
 
-def loss_advice() -> str:
+def loss_advice(topic: str) -> str:
+    if is_compressed_topic(topic):
+        # Linux keeps the pieces of a frame that lacks one for 30 s, and takes no more once it has 4 MiB.
+        tuning = "net.ipv4.ipfrag_time=3 net.ipv4.ipfrag_high_thresh=134217728"
+        return f"run `sudo sysctl {tuning}` on this host, and lower the camera's JPEG quality or size"
     advice = "make the camera's publisher reliable, or set transport to compressed"
     if largest_buffer_bytes() < BUFFER_BYTES:
         advice += f", or run `sudo sysctl net.core.rmem_max={BUFFER_BYTES}` and start again"

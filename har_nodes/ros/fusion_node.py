@@ -53,7 +53,7 @@ class FusionNode(HarNode[FusionNodeSettings]):
         settings = self.settings
         self._model_file, model = self._load_model(settings.model)
         self._book_file, book = load_book(settings.recipes)
-        self._fusion = Fusion(model, book, settings)
+        self._fusion, self._labels = Fusion(model, book, settings), model.labels
         self._teaching = Teaching(self, optional_path(settings.model))
         self._displays = Displays(self)
         self._heard_s: dict[type, float] = {}
@@ -88,6 +88,9 @@ class FusionNode(HarNode[FusionNodeSettings]):
         settings = self.settings
         self._model_file.reload(lambda: self._use_model(*self._load_model(settings.model)), self.health)
         self._book_file.reload(lambda: self._use_book(*load_book(settings.recipes)), self.health)
+        if self.health.facts.get("labels") != (labels := ", ".join(self._labels)):
+            self.health.facts["labels"] = labels
+            self.get_logger().info(f"Activities: {labels}")
         self.health.report("model", "\n".join(self._fusion.notes))
         self.emit(self._check_inputs)
 
@@ -96,7 +99,7 @@ class FusionNode(HarNode[FusionNodeSettings]):
 
     def _use_model(self, model_file: WatchedFiles, model: Model) -> None:
         with self.lock:
-            self._model_file = model_file
+            self._model_file, self._labels = model_file, model.labels
             self._fusion.use_model(model)
 
     def _use_book(self, book_file: WatchedFiles, book: RecipeBook) -> None:
@@ -106,10 +109,7 @@ class FusionNode(HarNode[FusionNodeSettings]):
 
     def _load_model(self, name: str) -> tuple[WatchedFiles, Model]:
         path = optional_path(name)
-        model_file, model = WatchedFiles("model file", path or storage.home() / "model.npz"), Model.load(path)
-        self.health.facts["labels"] = ", ".join(model.labels)
-        self.get_logger().info(f"Activities: {', '.join(model.labels)}")
-        return model_file, model
+        return WatchedFiles("model file", path or storage.home() / "model.npz"), Model.load(path)
 
     def _check_inputs(self) -> Sequence[Answer]:
         now_s, timeout_s = time.monotonic(), self.settings.input_timeout_s

@@ -19,8 +19,10 @@ class Health:
         self._problems: dict[str, tuple[bytes, str, float]] = {}
         self._logged: dict[str, tuple[str, float]] = {}
 
-    def report(self, subject: str, problem: str, severe: bool = False, lasts_s: float = math.inf) -> None:
-        """Set the subject's problem; an empty one clears it."""
+    def report(
+        self, subject: str, problem: str, severe: bool = False, lasts_s: float = math.inf, brief: str = ""
+    ) -> None:
+        """Set the subject's problem; an empty one clears it. `brief` takes its place in the log."""
         now_s = time.monotonic()
         if subject in self._logged and self._problems.get(subject, (b"", "", 0.0))[2] < now_s:
             self._logged[subject] = ("", self._logged[subject][1])  # It was over, so it is news again.
@@ -32,7 +34,7 @@ class Health:
         logged, logged_s = self._logged.get(subject, ("", -math.inf))
         if problem != logged and now_s - logged_s > _LOG_AGAIN_S:
             self._logged[subject] = (problem, now_s)
-            for line in problem.splitlines():
+            for line in (brief or problem).splitlines():
                 self._log(line)
 
     def refuse(self, topic: str, error: Exception) -> None:

@@ -63,7 +63,8 @@ class MotionNode(HarNode[MotionNodeSettings]):
         with self.lock:
             self._files.reload(lambda: self._load(self.settings), self.health)
             self._book_file.reload(lambda: self._use_book(*load_book(self.settings.recipes)), self.health)
-        self.health.report("recipe names", self._unknown_names)
+        brief = "" if self.settings.recipes else self._to_enroll  # This user may want no recipes at all.
+        self.health.report("recipe names", self._unknown_names, brief=brief)
 
     def finish(self) -> list[Counter]:
         counter = self._watcher.finish()
@@ -83,9 +84,10 @@ class MotionNode(HarNode[MotionNodeSettings]):
 
     def _use_book(self, book_file: WatchedFiles, book: RecipeBook) -> None:
         self._book_file, self._book = book_file, book
-        self._unknown_names = "\n".join(
-            book.unknown_names(producible_names(self._class_names, self._gallery))
-        )
+        producible = producible_names(self._class_names, self._gallery)
+        self._unknown_names = "\n".join(book.unknown_names(producible))
+        unknown = ", ".join(sorted(book.users.keys() - producible))
+        self._to_enroll = f"the bundled recipes need {unknown} enrolled, as in: har enroll --recipe cereal"
 
 
 def _class_names(settings: MotionNodeSettings) -> tuple[str, ...]:

@@ -31,7 +31,9 @@ class CameraSettings(ProcessSettings):
     camera: str = Field("", description="Camera preset. Empty: `image_topic`, or the only color camera.")
     image_topic: str = Field("", description="Color topic, in place of the preset's.")
     depth_topic: str = Field("", description="Depth topic, aligned with the color, in place of the preset's.")
-    transport: Literal["raw", "compressed"] = Field("raw", description="Use `compressed` across Wi-Fi.")
+    transport: Literal["raw", "compressed"] = Field(
+        "raw", description="`compressed` for Wi-Fi: JPEG images, and no waiting for lost messages."
+    )
     counter_camera: str = Field(
         "", description="Preset or color topic of a second camera for the counter. Empty: the main camera."
     )

@@ -14,7 +14,7 @@ from rclpy.parameter import Parameter
 from har_nodes.errors import HarError
 from har_nodes.messages.clock import LiveClock, restamped
 from har_nodes.messages.convert import to_record
-from har_nodes.records import TOPICS, Frame, RobotPose
+from har_nodes.records import TOPICS, Counter, Frame, RobotPose
 from har_nodes.ros.budget import Budget
 from har_nodes.ros.camera import CameraInput
 from har_nodes.ros.discovery import CameraChoice
@@ -139,8 +139,10 @@ class Process:
             else:
                 self._hand_over(record)
 
+        # An action on the counter is told only once, so those messages are worth waiting for.
+        lossy = node.settings.transport == "compressed" and kind is not Counter
         self._subscriptions.append(
-            MatchedSubscription(node, message_class(kind), topic, qos_of(kind).depth, on_message)
+            MatchedSubscription(node, message_class(kind), topic, qos_of(kind).depth, on_message, lossy)
         )
 
     def _share_parameters(self) -> None:

@@ -5,6 +5,8 @@ import signal
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
 
 import rclpy
 from rclpy.signals import SignalHandlerOptions
@@ -19,6 +21,9 @@ def ros_session(ros_arguments: Sequence[str] = ()) -> Iterator[None]:
     if rclpy.ok():
         yield
         return
+    for option, name in pairwise(ros_arguments):
+        if option == "--params-file" and not Path(name).is_file():
+            raise HarError(f"{name}: no such parameters file")
     os.environ.update(profile_variables(os.environ, largest_buffer_bytes()))
     try:
         rclpy.init(args=["har", *ros_arguments], signal_handler_options=SignalHandlerOptions.NO)

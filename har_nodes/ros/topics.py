@@ -55,22 +55,22 @@ class Outlet:
 class MatchedSubscription:
     """Reliable while every publisher is, since only that delivers large images whole; else best effort.
 
+    Over a `lossy` link it is always best effort: one lost packet holds up a reliable stream for seconds.
     Call its methods from the thread that spins `node`.
     """
 
     def __init__(
-        self, node: Node, kind: Any, topic: str, depth: int, callback: Callable[[Any], None]
+        self, node: Node, kind: Any, topic: str, depth: int, callback: Callable[[Any], None], lossy: bool
     ) -> None:
         self.topic = topic
-        self.reliable = True
+        self.reliable, self._lossy = not lossy, lossy
         self._node, self._kind, self._depth, self._callback = node, kind, depth, callback
         self._subscription: Subscription | None = None
         self.match()
 
     def match(self) -> None:
-        offers = [
-            info.qos_profile.reliability for info in self._node.get_publishers_info_by_topic(self.topic)
-        ]
+        publishers = [] if self._lossy else self._node.get_publishers_info_by_topic(self.topic)
+        offers = [info.qos_profile.reliability for info in publishers]
         reliable = ReliabilityPolicy.BEST_EFFORT not in offers if offers else self.reliable
         if self._subscription and reliable == self.reliable:
             return

@@ -36,6 +36,14 @@ def test_two_people_who_meet_and_turn_back_are_told_apart_by_their_clothes():
     assert places(tracker) == {1: 5, 2: 635}
 
 
+@pytest.mark.parametrize(("clothing", "expected_id"), [(RED, 1), (BLUE, 2)], ids=["same", "another"])
+def test_quick_turn_of_the_camera_is_told_from_another_person_by_the_clothes(clothing, expected_id):
+    tracker = Tracker()
+    tracker.update([person(600)], 0.0, 0.4)
+    tracker.update([person(60, clothing)], 0.5, 0.4)
+    assert places(tracker) == {expected_id: 60}
+
+
 def test_doubtful_sighting_continues_a_person_but_starts_none():
     tracker = Tracker()
     tracker.update([person(100), person(500, confidence=0.3)], 0.0, 0.4)
