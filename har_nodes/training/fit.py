@@ -1,6 +1,5 @@
 """Training: λ and the confidence are chosen on people or recordings that the weights have not seen."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -47,7 +46,7 @@ def train(clips: Iterable[Clip], options: Options = DEFAULTS) -> Model:
     """Train an activity model in which every label counts the same."""
     clips = list(clips)
     features = choose_features(clips, options.features, options.objects, options.in_meters)
-    head = fit_head(features, balanced_samples(features, clips), options)
+    head = fit_head(features, _samples(features, clips), options)
     if empty := sorted({clip.label for clip in clips} - set(head.labels)):
         raise HarError(f"no joints were seen in {', '.join(empty)}: add recordings, or remove the label")
     return Model(features, head)
@@ -58,18 +57,28 @@ def thinned(stamps_s: np.ndarray) -> np.ndarray:
     return np.diff(np.floor(stamps_s / ROW_STEP_S + 1e-3), prepend=np.nan) != 0
 
 
-def balanced_samples(features: Features, clips: Sequence[Clip]) -> Iterator[Sample]:
-    """Weight each label the same, and within it each clip by the square root of its length."""
+def row_weights(labels: Sequence[str], counts: Sequence[int]) -> list[float]:
+    """Weight clips' rows so that labels count the same, and a clip by the square root of its length."""
+    totals: dict[str, float] = {}
+    for label, count in zip(labels, counts, strict=True):
+        totals[label] = totals.get(label, 0.0) + count**0.5
+    return [count and 1 / (count**0.5 * totals[label]) for label, count in zip(labels, counts, strict=True)]
+
+
+def _samples(features: Features, clips: Sequence[Clip]) -> Iterator[Sample]:
     counts = []
-    totals: Counter[str] = Counter()
     for clip in clips:
         headers = [one.frame.header for one in sightings(clip) if clip.covers(one.frame.header.stamp_ns)]
         counts.append(int(thinned(np.array([header.stamp_s for header in headers])).sum()))
-        totals[clip.label] += counts[-1] ** 0.5
-    for clip, count in zip(clips, counts, strict=True):
-        for x, stamps_s in row_chunks(features, clip) if count else ():
-            weight = 1 / (count**0.5 * totals[clip.label])
+    for clip, weight in zip(clips, row_weights([clip.label for clip in clips], counts), strict=True):
+        for x, stamps_s in row_chunks(features, clip):
             yield Sample(x[thinned(stamps_s)], clip.label, clip.person or clip.source, weight)
+
+
+def pooled(folds: Sequence[Fold]) -> Statistics:
+    """Return the statistics of all folds, with rows of mean weight 1."""
+    total = reduce(add, (fold.statistics for fold in folds))
+    return Statistics(total.labels, total.gram * (sum(fold.rows for fold in folds) / total.gram.weight))
 
 
 def fit_head(features: Features, samples: Iterable[Sample], options: Options = DEFAULTS) -> Head:
@@ -79,9 +88,7 @@ def fit_head(features: Features, samples: Iterable[Sample], options: Options = D
 def fit_folds(features: Features, folds: Sequence[Fold], options: Options = DEFAULTS) -> Head:
     if not folds:
         raise HarError("no joints were seen in any frame, so there is nothing to train on")
-    total = reduce(add, (fold.statistics for fold in folds))
-    rows = sum(fold.rows for fold in folds)
-    statistics = Statistics(total.labels, total.gram * (rows / total.gram.weight))
+    statistics, rows = pooled(folds), sum(fold.rows for fold in folds)
     validation = Validation(features, folds)
     given = (None if value is None else value / rows for value in (options.lambda1, options.lambda2))
     per_row = validation.choose_lambdas(*given)
