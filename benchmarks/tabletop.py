@@ -1,4 +1,4 @@
-"""Object actions on the labelled tabletop clips, as filmed or, with arguments, altered: `flipped dark`, `all`."""
+"""Object actions on the labelled tabletop clips. Arguments name variants of them: `flipped dark`, `all`."""
 
 import os
 import sys

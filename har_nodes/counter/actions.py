@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from har_nodes.counter.arrivals import PLAIN_OUTLINE, UNCOVER_S, arrive
+from har_nodes.counter.arrivals import UNCOVER_S, arrive
 from har_nodes.counter.changes import Change, read_change, released
 from har_nodes.counter.inventory import ALIKE, Inventory, Item, color_distance, colors_of
 from har_nodes.counter.look import Look
-from har_nodes.counter.regions import Region, connected_to, grow, regions_of, union
+from har_nodes.counter.regions import Region, grow, regions_of, union
 from har_nodes.counter.survey import MIN_AREA_PX, object_sized
 
 LIGHT_SETTLES_S = 2.5
@@ -14,8 +14,9 @@ LIGHT_SETTLES_S = 2.5
 
 SCENERY_SETTLES_S = 20.0
 RENEW_AFTER_S = 0.5
-TRAIL_GAP_PX = 5
 TRAIL_S = 2.0
+LANDING_S = 0.25
+"""At a low frame rate no motion joins two places, and one may come to rest just before the other."""
 
 
 def find_actions(look: Look, inventory: Inventory) -> bool:
@@ -37,7 +38,7 @@ def find_actions(look: Look, inventory: Inventory) -> bool:
     bodies = [zone for zone in waiting if zone not in lights]
     for change in released(look, bodies if inventory.is_in_use else [], others):
         _settle(look, inventory, change)
-    _give_up_on_lifted(look, inventory, union(bodies, scene.changed.shape))
+    _give_up_on_lifted(look, inventory, bodies)
     if not waiting and look.stamp_s - look.motion.moved_s.max() > RENEW_AFTER_S:
         scene.renew()
     return bool(waiting or inventory.lifted)
@@ -63,7 +64,7 @@ def _explain(look: Look, inventory: Inventory, change: Change) -> bool:
         return not change.light and _depart(look, inventory, change)
     if zone.share(look.limbs) > 0.5 or not object_sized(zone):
         return False
-    if change.outlined and arrive(look, inventory, change, change.came[0]):
+    if change.outlined and arrive(look, inventory, change):
         return True
     if change.light or zone.touches_border or not look.stands_alone(zone) or look.is_enclosed(zone):
         return False
@@ -81,16 +82,13 @@ def _depart(look: Look, inventory: Inventory, change: Change) -> bool:
             _lift(look, item)
         return True
     item = max(change.left, key=lambda item: item.region.area, default=None)
-    if (
-        item is None
-        or item.region.area < zone.area / 3
-        or zone.share(doubts.no_object) > 0.5
-        or look.is_enclosed(zone)
-    ):
+    a_body = zone.share(doubts.no_object) > 0.5 or look.is_enclosed(zone)
+    if a_body or item is None or item.region.area < zone.area / 3:
         return zone.share(look.people) < 0.2 and look.rested_s(zone) > UNCOVER_S
     item.crowded = not look.stands_alone(zone) or zone.share(doubts.near_people) > 0.5
+    item.crowded |= any(look.is_piece_of(other, item.region, other.lifted_s) for other in inventory.lifted)
     unsure = zone.share(look.union(x for x in inventory.standing if x is not item)) > 0.5
-    item.doubtful = item.crowded or unsure or zone.touches_border or change.outlined < PLAIN_OUTLINE
+    item.doubtful = item.crowded or unsure or zone.touches_border or not change.is_plain
     if not item.id:
         inventory.add(item)
     _lift(look, item)
@@ -107,7 +105,7 @@ def _exchange(look: Look, inventory: Inventory, change: Change) -> bool:
         _lift(look, item)
     for region in change.came:
         edges = look.scene.edges(region)
-        arrive(look, inventory, Change(region, came=[region], outlined=1 - edges.gone), region)
+        arrive(look, inventory, Change(region, came=[region], outlined=1 - edges.gone))
     return True
 
 
@@ -128,12 +126,15 @@ def _accept(look: Look, inventory: Inventory, zone: Region, covers: bool) -> Non
     look.doubts.accept(mask, uncovers=not covers and zone.area > 4 * MIN_AREA_PX)
 
 
-def _give_up_on_lifted(look: Look, inventory: Inventory, bodies: np.ndarray) -> None:
+def _give_up_on_lifted(look: Look, inventory: Inventory, zones: list[Region]) -> None:
     """An object is removed once the motion that began at its place has ended or left the picture."""
+    bodies = union(zones, look.limbs.shape)
+    landing = any(object_sized(zone) and not (zone.touches_border or look.rests(zone)) for zone in zones)
     for item in inventory.items.copy():
         if item.lifted_s is None:
             continue
-        trail = grow(look.motion.since(item.lifted_s - TRAIL_S) | bodies, TRAIL_GAP_PX)
-        carried = np.count_nonzero(connected_to(item.region.mask, trail) & bodies) > 4 * MIN_AREA_PX
-        if look.last or not carried or look.stamp_s - item.lifted_s > look.settings.carry_s:
+        trail = look.trail(item.region, item.lifted_s - TRAIL_S, bodies)
+        carried = np.count_nonzero(trail & bodies) > 4 * MIN_AREA_PX
+        patience_s = look.settings.carry_s if carried else LANDING_S * landing
+        if look.last or look.stamp_s - item.lifted_s >= patience_s:
             inventory.remove(item)

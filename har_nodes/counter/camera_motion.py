@@ -95,7 +95,7 @@ class Landmarks:
         return cv2.warpAffine(picture, back, picture.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
 
     def _misfit(self, detail: np.ndarray, motion: np.ndarray) -> np.ndarray:
-        """Return, for each cell of a grid, the part of its pattern that `motion` leaves unexplained, or NaN."""
+        """Return, for each grid cell, the part of its pattern that `motion` leaves unexplained, or NaN."""
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         back = cv2.warpAffine(
             detail, motion, detail.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE

@@ -24,6 +24,11 @@ class Change:
     attached: bool = False
     """The zone was cut out of a larger one, which may be a body."""
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the outline alone proves an object. Reflections are small, so a small zone needs more."""
+        return self.outlined > (0.7 if self.zone.area > 20 * MIN_AREA_PX else 0.85)
+
 
 def read_change(look: Look, zone: Region, items: list[Item], others: np.ndarray) -> Change:
     """Judge `zone`, which holds all of `items`; `others` is the mask of the remaining objects."""

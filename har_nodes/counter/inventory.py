@@ -35,6 +35,7 @@ class Item:
     """Something has come to stay in front of it."""
     lifted_s: float | None = None
     """When it left its place, if it has."""
+    placed_s: float | None = None
     doubtful: bool = False
     """It may be no object, so only turning up elsewhere is news."""
     crowded: bool = False
@@ -142,6 +143,7 @@ class Inventory:
         """Record that `item` now stands where `seen` does."""
         item.id = item.id or next(self._ids)
         item.region, item.colors, item.by_color = seen.region, seen.colors, item.by_color or seen.by_color
+        item.placed_s = seen.placed_s
         item.call(seen.by_shape, seen.shape_probability)
         item.lifted_s, item.hidden, item.buried, item.doubtful = None, False, False, False
         item.news = Action.MOVE if moved else None

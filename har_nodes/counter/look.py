@@ -13,13 +13,14 @@ from har_nodes.counter.inventory import Item, colors_of
 from har_nodes.counter.motion import MotionDetector
 from har_nodes.counter.naming import counter_name
 from har_nodes.counter.placement import Placement
-from har_nodes.counter.regions import Region, grow, rank, regions_of, union
+from har_nodes.counter.regions import Region, connected_to, grow, rank, regions_of, union
 from har_nodes.counter.scene import StillScene
 from har_nodes.counter.settings import CounterSettings
 from har_nodes.counter.sightings import Sightings
 
-CROWD_GAP_PX = 5
+GAP_PX = 5
 RAY_PX = 45
+TOGETHER_S = 0.8
 _DIRECTIONS = np.array([(math.cos(x), math.sin(x)) for x in np.linspace(0, math.tau, 24, endpoint=False)])
 
 
@@ -53,10 +54,19 @@ class Look:
     def union(self, items: Iterable[Item]) -> np.ndarray:
         return union((item.region for item in items), self.limbs.shape)
 
+    def trail(self, start: Region, since_s: float, bodies: np.ndarray) -> np.ndarray:
+        """Return the mask of all that motion since `since_s`, or the mask `bodies`, connects with `start`."""
+        return connected_to(start.mask, grow(self.motion.since(since_s) | bodies, GAP_PX))
+
+    def is_piece_of(self, item: Item, region: Region, handled_s: float | None) -> bool:
+        """Tell whether `region` adjoins an object that came or went a moment ago."""
+        recent = handled_s is not None and self.stamp_s - handled_s < TOGETHER_S
+        return recent and region.area < item.region.area and region.share(item.region.grown(GAP_PX).mask) > 0
+
     def stands_alone(self, region: Region) -> bool:
-        """Tell an object from a fold of a shirt, which is one of many changes that reach the picture's edge."""
+        """Tell an object from a fold of a shirt, one of many changes that reach the picture's edge."""
         crowd = next((each for each in self._crowds if region.share(each.mask) > 0.5), None)
-        return crowd is None or region.grown(CROWD_GAP_PX).area > 0.6 * crowd.area
+        return crowd is None or region.grown(GAP_PX).area > 0.6 * crowd.area
 
     def has_room(self, zone: Region) -> bool:
         """Tell whether `zone` is thick and compact, with little else that changed right beside it."""
@@ -88,5 +98,5 @@ class Look:
 
     @cached_property
     def _crowds(self) -> list[Region]:
-        groups = regions_of(grow(self.scene.changed, CROWD_GAP_PX), 200)
+        groups = regions_of(grow(self.scene.changed, GAP_PX), 200)
         return [group for group in groups if group.touches_border]

@@ -34,7 +34,7 @@ def counter_name(class_name: str) -> str:
 
 
 def joined_name(by_color: str, by_shape: str) -> str:
-    """Prefer the gallery, which knows that a bottle is milk, except within a set of tableware of one color."""
+    """Prefer the gallery, which knows that a bottle is milk, except among tableware of one color."""
     return by_shape if not by_color or {by_color, by_shape} <= TABLEWARE else by_color
 
 

@@ -155,7 +155,7 @@ def contrast_with(image: np.ndarray, surface: np.ndarray) -> np.ndarray:
 
 
 def standing_out(image: np.ndarray, zone: Region, others: np.ndarray) -> np.ndarray:
-    """Return the mask of what in `zone` differs from the nearest surface around it; `others` is no surface."""
+    """Return the mask of what in `zone` differs from the nearest surface; `others` is no surface."""
     window = zone.window(8)
     inside = zone.mask[window]
     unknown = grow(inside | others[window], 2)

@@ -21,6 +21,7 @@ from har_nodes.counter.regions import (
 MAX_SHADE = 2.4
 """A shadow or a lamp changes brightness by at most this factor."""
 
+CLIPPED = 250
 MIN_TINT = 11.0
 MIN_EDGE = 0.16
 _SUM = np.ones((1, 3), np.float32)
@@ -58,6 +59,8 @@ class StillScene:
         """Compare in full the picture that the glance has just taken."""
         self.now, self._light = _smoothed(picture), cv2.resize(self.glance.light, picture.shape[1::-1])
         self.before = np.minimum(self._accepted * self._light, 255)
+        # What was clipped to white may have been any brighter.
+        np.copyto(self.before, np.maximum(self.before, self.now), where=self._accepted > CLIPPED)
         bright_now, bright_before = _total(self.now), _total(self.before)
         shade = np.clip((bright_now + 1) / (bright_before + 1), 1 / MAX_SHADE, MAX_SHADE)
         tint = _total(cv2.absdiff(self.now, self.before * cv2.merge([shade] * 3)))

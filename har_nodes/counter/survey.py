@@ -31,7 +31,7 @@ def object_sized(region: Region) -> bool:
 
 
 def islands(picture: np.ndarray, within: np.ndarray, near: np.ndarray) -> Iterator[Region]:
-    """Yield candidates that lie in the mask `within` and reach into `near`; several may describe the same object."""
+    """Yield candidates that lie `within` one mask and reach into `near`; several may outline one object."""
     boxes = set()
     for mask in (*_enclosed_by_edges(picture, near), *_unlike_surroundings(picture)):
         for part in regions_of(grow(grow(mask, -1), 1), MIN_AREA_PX, MAX_ISLANDS):
@@ -44,7 +44,7 @@ def islands(picture: np.ndarray, within: np.ndarray, near: np.ndarray) -> Iterat
 
 
 def has_shape(image: np.ndarray, region: Region) -> bool:
-    """Tell a thing from a reflection, a fold or a sliver: it is compact, with an edge most of the way round."""
+    """Tell a thing from a reflection, a fold or a sliver: it is compact, with an edge nearly all round."""
     if region.area < 2 * MIN_AREA_PX or region.solidity < 0.7 or region.outline.area > 0.65 * region.area:
         return False
     window = region.window(3)

@@ -34,8 +34,8 @@ WHILE_IN_USE_S = 0.15
 SURVEY_EVERY_S = 2.0
 LOST_S = 1.0
 DARK = 20
-WHITE = 170
-"""A dim camera's picture is brightened until a twentieth of it is above this."""
+WHITE = 200
+"""A dim camera's picture is brightened until its brightest spots reach this."""
 
 
 class Viewpoint:
@@ -95,8 +95,8 @@ class Viewpoint:
 
     def _picture(self, frame: Frame) -> np.ndarray:
         picture = reduced(frame.image_bgr)
-        white = rank(picture[::8, ::8], 0.95) + 1
-        self._dark, boost = white < DARK, min(max(WHITE / white, 1), 4)
+        sample = picture[::4, ::4]
+        self._dark, boost = rank(sample, 0.95) < DARK, min(max(WHITE / (rank(sample, 0.999) + 1), 1), 4)
         if abs(math.log(boost / self._boost)) > 0.2:
             self._boost = boost
         return picture if self._boost == 1 else cv2.convertScaleAbs(picture, alpha=self._boost)
