@@ -150,6 +150,8 @@ class DetectedObject:
 class Objects:
     header: Header
     objects: tuple[DetectedObject, ...] = ()
+    class_names: tuple[str, ...] = ()
+    class_probabilities: Vector = field(default_factory=_no_values)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

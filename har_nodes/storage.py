@@ -26,6 +26,8 @@ def home() -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path, with the same suffix, that replaces `path` if the block succeeds."""
+    if path.exists() and not path.is_file():
+        raise HarError(f"cannot write {path}: it is a folder or a device; name a file")
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -65,6 +67,6 @@ def load_arrays(path: Path, kind: str, version: int) -> tuple[dict[str, Any], di
             raise HarError(f"{path}: format {facts['version']} needs a newer har_nodes")
     except OSError as error:
         raise HarError(f"cannot read the {kind} {path}: {error.strerror or error}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError) as error:
         raise HarError(f"{path}: not a {kind} file, or damaged") from error
     return facts, arrays

@@ -15,6 +15,7 @@ from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 from har_nodes.records import (
     COCO_JOINTS,
+    SEEN,
     Activity,
     Counter,
     CounterObject,
@@ -29,7 +30,6 @@ MAX_PEOPLE = 64
 MAX_JOINTS = 256
 MAX_OBJECTS = 512
 MAX_COORDINATE = 1e6
-SEEN = 0.5
 FIRST_SPARE_ID = 1_000_000
 NOMINAL_SIZE_PX = (640, 480)
 NOMINAL_FOCAL_WIDTHS = 525 / 640
@@ -162,6 +162,20 @@ def _objects(values: dict[str, Any]) -> None:
     _at_most(MAX_OBJECTS, values["objects"], "objects")
 
 
+def _detections(values: dict[str, Any]) -> None:
+    _objects(values)
+    names, scores = values["class_names"], values["class_probabilities"]
+    if len(names) != len(scores):
+        raise HarError(f"class_probabilities: {len(scores)} values for {len(names)} class_names")
+    values["class_names"] = _canonical_names(names)
+    values["class_probabilities"] = np.nan_to_num(scores).clip(0, 1)
+
+
+@lru_cache(maxsize=4)
+def _canonical_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(canonical_name, names))
+
+
 def _activity(values: dict[str, Any]) -> None:
     if len(values["probabilities"]) not in (0, len(values["labels"])):
         raise HarError("probabilities and labels differ in length")
@@ -171,7 +185,7 @@ CHECKS: dict[type, Callable[[dict[str, Any]], None]] = {
     Skeleton: _skeleton,
     Skeletons: _skeletons,
     DetectedObject: _detected_object,
-    Objects: _objects,
+    Objects: _detections,
     CounterObject: _counter_object,
     Counter: _objects,
     Activity: _activity,

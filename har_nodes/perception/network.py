@@ -21,6 +21,7 @@ class Detections:
     boxes_px: np.ndarray  # (N, 4)
     probabilities: np.ndarray  # (N,)
     classes: np.ndarray  # (N,)
+    class_probabilities: np.ndarray  # Each class's best score anywhere, under the threshold too
     keypoints: np.ndarray  # (N, K, 3): x, y, confidence; K is 0 for a detector
     feature_maps: tuple[np.ndarray, ...]  # Each (C, rows, columns), valid until the network's next call
     seen_px: np.ndarray  # (4,): the box that those maps cover, padding included
@@ -84,5 +85,11 @@ class Network:
         seen_px = np.array([-left, -top, canvas.shape[1] - left, canvas.shape[0] - top]) / scale
         feature_maps = tuple(batch[0] for batch in inner)
         return Detections(
-            boxes[kept].clip(0, limits), best[likely][kept], classes[kept], keypoints, feature_maps, seen_px
+            boxes[kept].clip(0, limits),
+            best[likely][kept],
+            classes[kept],
+            anchors[0, 4:scores_end].max(axis=1),
+            keypoints,
+            feature_maps,
+            seen_px,
         )

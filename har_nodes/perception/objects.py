@@ -62,7 +62,11 @@ class ObjectFinder:
         looks += [self._look_closely(frame, window) for window in self._hand_windows(frame, skeletons)]
         boxes, probabilities, classes = (np.concatenate(column) for column in zip(*looks, strict=True))
         kept = suppress(boxes, probabilities, classes)[:_MAX_OBJECTS]
-        return self._describe(frame, boxes[kept], probabilities[kept], classes[kept])
+        objects = self._describe(frame, boxes[kept], probabilities[kept], classes[kept])
+        # Five decimals keep the faint scores that the classifier learns from, and a recording short.
+        return Objects(
+            frame.header, objects, self.network.description.class_names, whole.class_probabilities.round(5)
+        )
 
     def _hand_windows(self, frame: Frame, skeletons: Skeletons | None) -> list[tuple[int, int, int]]:
         """Return left, top and side of a square around each person's hands, largest people first."""
@@ -105,7 +109,7 @@ class ObjectFinder:
 
     def _describe(
         self, frame: Frame, boxes_px: np.ndarray, probabilities: np.ndarray, classes: np.ndarray
-    ) -> Objects:
+    ) -> tuple[DetectedObject, ...]:
         positions_m = np.full((len(boxes_px), 3), np.nan, np.float32)
         if frame.intrinsics and frame.depth_m is not None:
             centers_px = (boxes_px[:, :2] + boxes_px[:, 2:]) / 2
@@ -113,10 +117,9 @@ class ObjectFinder:
                 centers_px, geometry.box_depths(frame, boxes_px), frame.intrinsics
             )
         names = self.network.description.class_names
-        objects = (
+        return tuple(
             DetectedObject(names[index], float(probability), box, position, *attributes(frame.image_bgr, box))
             for index, probability, box, position in zip(
                 classes, probabilities, boxes_px, positions_m, strict=True
             )
         )
-        return Objects(frame.header, tuple(objects))

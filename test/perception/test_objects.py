@@ -21,7 +21,11 @@ def test_objects_have_class_probability_box_position_and_attributes(finder, pers
     frame = Frame(
         Header(), person_photo, np.full((640, 480), 7.0, np.float32), Intrinsics(500, 500, 240, 320)
     )
-    bus = next(thing for thing in finder.update(frame).objects if thing.name == "bus")
+    found = finder.update(frame)
+    bus = next(thing for thing in found.objects if thing.name == "bus")
+    assert found.class_probabilities[found.class_names.index("bus")] == pytest.approx(
+        bus.probability, abs=1e-4
+    )
     assert bus.probability > 0.7
     assert bus.box_px[2] - bus.box_px[0] > 400
     assert bus.position_m[2] == 7
