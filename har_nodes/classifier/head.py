@@ -14,7 +14,7 @@ from har_nodes.classifier.statistics import Statistics
 
 BACKGROUND = "unknown"
 _FACTS = ("labels", "lambda1", "lambda2", "sharpness", "min_confidence", "max_distance")
-_ARRAYS = ("weights", "intercept", "scales", "mean", "class_means", "precisions")
+_ARRAYS = ("weights", "intercept", "scales", "mean", "class_means", "precisions", "axes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,8 @@ class Head:
     scales: np.ndarray  # (d,): Eq. (5) was solved on (x - mean) * scales.
     mean: np.ndarray  # (d,)
     class_means: np.ndarray  # (C, d)
-    precisions: np.ndarray  # (d,): each feature's weight in the squared distance to a class's mean.
+    precisions: np.ndarray  # (d,) and
+    axes: np.ndarray  # (d, a few): the distance to a class's mean, as in `novelty.class_metric`.
     lambda1: float
     lambda2: float
     sharpness: float = 8.0
@@ -54,9 +55,13 @@ class Head:
         odds = np.exp(self.sharpness * (scores - scores.max(axis=-1, keepdims=True)))
         return odds / odds.sum(axis=-1, keepdims=True)
 
-    def distances(self, x: np.ndarray, classes: np.ndarray | int) -> np.ndarray:
-        """Return how unlike its class each row is: about 1 for a training frame."""
-        return np.sqrt(np.square(x - self.class_means[classes]) @ self.precisions)
+    def distance(self, x: np.ndarray, index: int) -> float:
+        """Return how unlike class `index` a row is: 1 is usual in training, and a low score adds to it."""
+        offset = x - self.class_means[index]
+        along = np.dot(offset, self.axes)
+        square = float(np.dot(offset * offset, self.precisions) - np.dot(along, along))
+        shortfall = 1 - min(max(float(self.scores(x)[index]), 0.0), 1.0)
+        return math.sqrt(max(square, 0.0)) * math.exp(shortfall / 2)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
@@ -66,7 +71,8 @@ class Head:
     def restored(cls, facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray], size: int) -> Head:
         """Raise ValueError unless the arrays are finite, and fit the labels and `size` features."""
         labels = tuple(map(str, facts["labels"]))
-        shapes = ((size, len(labels)), (len(labels),), (size,), (size,), (len(labels), size), (size,))
+        shapes: tuple = ((size, len(labels)), (len(labels),), (size,), (size,), (len(labels), size), (size,))
+        shapes += ((size, arrays["axes"].shape[1]),)
         if tuple(arrays[name].shape for name in _ARRAYS) != shapes or not labels:
             raise ValueError("its weights do not fit its features")
         if not all(np.isfinite(array).all() for array in arrays.values()):

@@ -16,9 +16,9 @@ POSE_MEMORIES_S = (0.1, 0.3, 1.5)
 OBJECT_MEMORIES_S = (0.3, 8.0)
 SMOOTHING_S = 0.3
 # Radians per unit of each kind of pose cue, and of a link's flag.
-CUE_GAINS, FLAG_GAIN = (2.2, 3.5, 2.7, 2.7, 2.7, 2.7), 0.5
+CUE_GAINS, FLAG_GAIN = (3.5, 3.5, 2.7, 3.3, 3.3, 3.3), 0.5
 CUES_PER_FEATURE = 8
-ARM_SIZE, UPPER_BODY_SIZE, LEGS_SIZE, JOINT_SIZE = 384, 192, 160, 12
+ARM_SIZE, UPPER_BODY_SIZE, LEGS_SIZE, JOINT_SIZE = 480, 256, 160, 10
 _NO_MEAN = np.zeros(0, np.float32)
 _LEG_PARTS = ("hip", "knee", "ankle", "foot")
 

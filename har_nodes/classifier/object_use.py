@@ -74,7 +74,7 @@ def scene_cues(objects: Objects | None, class_names: tuple[str, ...]) -> np.ndar
 
     A phone in a hand is seldom detected, but it raises its class's faint score.
     """
-    if objects is None or not class_names or getattr(objects, "class_names", ()) != class_names:
+    if objects is None or not class_names or objects.class_names != class_names:
         return None
     scores = objects.class_probabilities
     if len(scores) != len(class_names) or not ((scores >= 0) & (scores <= 1)).all():

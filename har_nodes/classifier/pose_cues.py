@@ -7,7 +7,7 @@ import numpy as np
 from har_nodes.classifier.history import History
 
 # Under a square root, motion smaller than this would be mostly the tracker's jitter.
-_JITTER_M = 0.002
+_JITTER_M = 0.0005
 
 
 def cue_shape(links: int, in_meters: bool, memories: int) -> tuple[int, int, int]:

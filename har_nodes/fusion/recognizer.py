@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from har_nodes.classifier.body import part
 from har_nodes.classifier.evidence import Witness
 from har_nodes.classifier.head import BACKGROUND
 from har_nodes.classifier.joints import lacking
@@ -15,7 +16,9 @@ from har_nodes.records import Activity, Objects, Point, Skeleton, Skeletons, Sta
 # People who are out of view are remembered for a moment, but no more of them than this.
 MAX_ABSENT_PEOPLE = 64
 _POSTURE_SETTINGS = DecisionSettings(switch_after_s=0.15)
-_SHOULDERS, _HIPS = ("neck", "left_shoulder", "right_shoulder"), ("pelvis", "left_hip", "right_hip")
+# Legs alone or a head alone say too little: an answer takes one part from each of its lists.
+_FOR_ACTIVITY = (("head", "nose", "neck", "shoulder"), ("elbow", "wrist", "hand"))
+_FOR_POSTURE = (("neck", "shoulder"), ("pelvis", "hip"))
 
 
 @dataclass(eq=False)
@@ -35,9 +38,7 @@ class Recognizer:
         self._labels = model.labels
         self._reported = np.array([label != BACKGROUND for label in model.activity.labels])
         self._witness = Witness(model.features, model.activity)
-        self._trunk = np.array(
-            [[joint in end for joint in model.features.joints] for end in (_SHOULDERS, _HIPS)]
-        )
+        self._needs = _needed_joints(model.features.joints)
         self._people: dict[int, _Person] = {}
         self._input: tuple = ()
 
@@ -66,16 +67,16 @@ class Recognizer:
         (x,), (seen,) = person.track.update([sighting])
         header, skeleton, head = sighting.frame.header, sighting.person, self.model.activity
         probabilities = head.probabilities(x)
-        answer = person.activity.update(
-            header.stamp_s, x, probabilities if seen.any() else None, self.settings
-        )
+        has_top, has_arm, has_shoulder, has_hip = np.dot(self._needs, seen).tolist()
+        allowed = probabilities if has_top and has_arm else None
+        answer = person.activity.update(header.stamp_s, x, allowed, self.settings)
         leading = int(probabilities.argmax()) if answer is None else answer
         return Activity(
             header,
             State.UNKNOWN if answer is None else State.RECOGNIZED,
             "" if answer is None else head.labels[answer],
             0.0 if answer is None else float(probabilities[answer]),
-            self._posture(person, header.stamp_s, x, seen),
+            self._posture(person, header.stamp_s, x, has_shoulder and has_hip),
             skeleton.id,
             self._labels,
             probabilities[self._reported],
@@ -86,12 +87,11 @@ class Recognizer:
             self._witness.evidence(x, leading),
         )
 
-    def _posture(self, person: _Person, stamp_s: float, x: np.ndarray, seen: np.ndarray) -> str:
-        """Legs alone or a head alone say too little: a posture takes a shoulder and a hip."""
+    def _posture(self, person: _Person, stamp_s: float, x: np.ndarray, readable: bool) -> str:
         head = self.model.posture
         if head is None or person.posture is None:
             return ""
-        probabilities = head.probabilities(x) if (self._trunk @ seen).all() else None
+        probabilities = head.probabilities(x) if readable else None
         answer = person.posture.update(stamp_s, x, probabilities, _POSTURE_SETTINGS)
         return "" if answer is None else head.labels[answer]
 
@@ -112,3 +112,11 @@ class Recognizer:
 
     def _points(self, skeleton: Skeleton) -> np.ndarray:
         return skeleton.joints_m if self.model.features.in_meters else skeleton.joints_px
+
+
+def _needed_joints(joints: tuple[str, ...]) -> np.ndarray:
+    """Return (lists, joints): which of a model's joints satisfy each list. If it has none of one, any does."""
+    needs = np.array(
+        [[part(joint) in parts for joint in joints] for parts in (*_FOR_ACTIVITY, *_FOR_POSTURE)]
+    )
+    return needs | ~needs.any(axis=1, keepdims=True)

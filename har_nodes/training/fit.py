@@ -13,13 +13,10 @@ from har_nodes.classifier.statistics import Statistics
 from har_nodes.classifier.tracks import Features
 from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
-from har_nodes.training.folds import Fold, Sample, deal
+from har_nodes.training.folds import ROW_STEP_S, Fold, Sample, deal
 from har_nodes.training.problem import Problem
 from har_nodes.training.rows import choose_features, row_chunks, sightings
 from har_nodes.training.validation import Validation
-
-# Neighboring frames are near copies, so training takes at most one in this time.
-ROW_STEP_S = 0.1
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,10 @@ from har_nodes.classifier.statistics import Statistics
 
 MOST_FOLDS = 4
 MOST_HELD_ROWS = 4000
+# Neighboring frames are near copies, so training takes at most one in this time.
+ROW_STEP_S = 0.1
 _BATCH_ROWS = 2048
+_PAUSE_S = 1000.0
 
 
 class Sample(NamedTuple):
@@ -22,14 +25,26 @@ class Sample(NamedTuple):
     weight: float = 1.0  # Of each row.
 
 
+class Held(NamedTuple):
+    """Rows to validate on. `times_s` counts ROW_STEP_S for each row, and jumps between samples."""
+
+    x: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray
+    times_s: np.ndarray
+
+    def at(self, rows: slice | np.ndarray) -> "Held":
+        return Held(*(column[rows] for column in self))
+
+
 class Fold:
-    """The statistics of all its rows, and an evenly thinned few of the rows themselves to validate on."""
+    """The statistics of all its rows, and an evenly thinned few of the rows themselves."""
 
     def __init__(self, samples: Iterable[Sample], size: int) -> None:
         self.statistics = Statistics.empty(size)
-        self.x, self.labels, self.weights = np.zeros((0, size), np.float32), np.zeros(0, str), np.zeros(0)
+        self.held = Held(np.zeros((0, size), np.float32), np.zeros(0, str), np.zeros(0), np.zeros(0))
         self.rows = 0
-        self._stride, self._waiting, self._counted = 1, list[Sample](), 0
+        self._stride, self._waiting, self._counted, self._time_s = 1, list[Sample](), 0, 0.0
         for sample in samples:
             self.add(sample)
         self.flush()
@@ -48,12 +63,13 @@ class Fold:
         counts = [len(part) for part in parts]
         x, labels, weights = np.concatenate(parts), np.repeat(names, counts), np.repeat(row_weights, counts)
         self.statistics.add(x, labels.tolist(), weights)
-        held = slice(-self._counted % self._stride, None, self._stride)
-        self.x = np.concatenate([self.x, x[held]])
-        self.labels, self.weights = np.r_[self.labels, labels[held]], np.r_[self.weights, weights[held]]
-        while len(self.x) > MOST_HELD_ROWS:
-            self.x, self.labels, self.weights = self.x[::2], self.labels[::2], self.weights[::2]
-            self._stride *= 2
+        pauses_s = _PAUSE_S * np.repeat(np.arange(1, len(parts) + 1), counts)
+        times_s = self._time_s + pauses_s + ROW_STEP_S * np.arange(len(x))
+        new = Held(x, labels, weights, times_s).at(slice(-self._counted % self._stride, None, self._stride))
+        self.held = Held(*map(np.concatenate, zip(self.held, new, strict=True)))
+        while len(self.held.x) > MOST_HELD_ROWS:
+            self.held, self._stride = self.held.at(slice(None, None, 2)), 2 * self._stride
+        self._time_s = times_s.max(initial=self._time_s)
         self._waiting, self._counted = [], self.rows
 
 

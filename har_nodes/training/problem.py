@@ -1,11 +1,13 @@
 """Eq. (5) on standardized statistics, and the head that its solution makes."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from har_nodes.classifier.algorithm1 import algorithm1
 from har_nodes.classifier.head import Head
+from har_nodes.classifier.novelty import class_metric
 from har_nodes.classifier.solver import Solver
 from har_nodes.classifier.statistics import Statistics
 from har_nodes.classifier.tracks import Features
@@ -33,10 +35,9 @@ class Problem:
         self.gram = centered.scaled(self.scales)
         self._start: np.ndarray | None = None
 
-        gram = statistics.gram
-        between = gram.y_mean @ np.square(statistics.class_means - gram.x_mean)
-        within = np.maximum(variances - between, 0) + 0.1 * variances.mean() + 1e-12
-        self._precisions = 1 / within / len(within)
+    @cached_property
+    def _metric(self) -> tuple[float, np.ndarray]:
+        return class_metric(self.gram, self.statistics.gram.y_sum)
 
     @cached_property
     def _solver(self) -> Solver:
@@ -51,8 +52,15 @@ class Problem:
             solution = self._solver.solve(gram.xy, gram.yy, lambdas, start=self._start, tolerance=tolerance)
         self._start = solution.weights
         weights, raw = solution.weights * self.scales[:, None], self.statistics.gram
-        intercept = raw.y_mean - raw.x_mean @ weights
-        arrays = (weights, intercept, self.scales, raw.x_mean, self.statistics.class_means, self._precisions)
-        weights, intercept, scales, mean, class_means, precisions = (a.astype(np.float32) for a in arrays)
-        labels = self.statistics.labels
-        return Head(labels, weights, intercept, scales, mean, class_means, precisions, lambda1, lambda2)
+        precision, axes = self._metric
+        arrays = {
+            "weights": weights,
+            "intercept": raw.y_mean - raw.x_mean @ weights,
+            "scales": self.scales,
+            "mean": raw.x_mean,
+            "class_means": self.statistics.class_means,
+            "precisions": precision * self.scales**2,
+            "axes": axes * self.scales[:, None],
+        }
+        singles: dict[str, Any] = {name: np.ascontiguousarray(a, np.float32) for name, a in arrays.items()}
+        return Head(self.statistics.labels, lambda1=lambda1, lambda2=lambda2, **singles)

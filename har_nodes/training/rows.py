@@ -139,7 +139,7 @@ def _appearance(firsts: Sequence[Sighting]) -> tuple[str, np.ndarray]:
 def _scene(firsts: Sequence[Sighting]) -> tuple[tuple[str, ...], np.ndarray]:
     """Return the classes of the detector that scored most clips, and the mean of its scene cues."""
     detections = [first.objects for first in firsts if first.objects]
-    names = Counter(getattr(objects, "class_names", ()) for objects in detections)
+    names = Counter(objects.class_names for objects in detections)
     class_names = max(filter(None, names), key=names.__getitem__, default=())
     scenes = [scene for objects in detections if (scene := scene_cues(objects, class_names)) is not None]
     return (

@@ -9,16 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from har_nodes.classifier.head import Head
+from har_nodes.classifier.novelty import EpisodeMean
 from har_nodes.classifier.tracks import Features
-from har_nodes.training.folds import Fold
+from har_nodes.training.folds import Fold, Held
 from har_nodes.training.problem import Problem
 
 # Each λ here is per row. At 1, no group of a standardized problem is left.
 LAMBDAS = 0.03 * 0.4 ** np.arange(8)
 DEFAULT_LAMBDA = 0.002
 SHARPNESSES = np.geomspace(1, 30, 36)
-# With nothing to hold out, a stranger is taken to be this much further from a class than its own frames.
-STRANGER_FACTOR = 2.0
+# In units of a training frame's distance from its class: the limit with nothing to hold out, and the least.
+UNVALIDATED_DISTANCE, LEAST_DISTANCE = 3.0, 1.0
 
 
 class Trial(NamedTuple):
@@ -26,8 +27,7 @@ class Trial(NamedTuple):
 
     loss: float
     sharpness: float
-    distances: np.ndarray
-    weights: np.ndarray
+    heads: list[Head]
 
 
 class Validation:
@@ -35,14 +35,13 @@ class Validation:
 
     def __init__(self, features: Features, folds: Sequence[Fold]) -> None:
         self._folds = folds
-        self._splits = []
+        self._splits: list[tuple[Problem, Held]] = []
         self._trials: dict[tuple[float, float], Trial] = {}
         for fold in folds if len(folds) > 1 else ():
             others = reduce(add, (other.statistics for other in folds if other is not fold))
-            known = np.isin(fold.labels, others.labels)
-            if known.any():
-                truths = np.array([others.labels.index(label) for label in fold.labels[known]])
-                self._splits.append((Problem(features, others), fold.x[known], truths, fold.weights[known]))
+            held = fold.held.at(np.isin(fold.held.labels, others.labels))
+            if len(held.x):
+                self._splits.append((Problem(features, others), held))
 
     def choose_lambdas(self, lambda1: float | None, lambda2: float | None) -> tuple[float, float]:
         """Fill in what is None: down a shared path while the log loss falls, then with the two apart."""
@@ -63,17 +62,19 @@ class Validation:
         return min((pair(shared * factor, shared / factor) for factor in factors), key=self._loss)
 
     def calibrated(self, head: Head, lambdas: tuple[float, float], kept_share: float) -> Head:
-        if self._splits:
-            _, sharpness, distances, weights = self._trial(lambdas)
-            head = replace(head, sharpness=sharpness) if self._compares_labels else head
-        else:
-            x = np.concatenate([fold.x for fold in self._folds])
-            weights = np.concatenate([fold.weights for fold in self._folds])
-            distances = STRANGER_FACTOR * np.maximum(head.distances(x, head.scores(x).argmax(axis=1)), 1)
+        """Set the sharpness with the least log loss, and the distance within which `kept_share` lies."""
+        if self._compares_labels:
+            head = replace(head, sharpness=self._trial(lambdas).sharpness)
+        if kept_share >= 1:
+            return head
+        if not self._splits:
+            return replace(head, max_distance=UNVALIDATED_DISTANCE)
+        helds = [held for _, held in self._splits]
+        distances = np.concatenate(list(map(_distances, self._trial(lambdas).heads, helds)))
         order = distances.argsort()
-        shares = np.cumsum(weights[order]) / weights.sum()
-        limit = float(np.interp(kept_share, shares, distances[order])) if kept_share < 1 else np.inf
-        return replace(head, max_distance=max(limit, 1.0))
+        shares = np.concatenate([held.weights for held in helds])[order].cumsum()
+        limit = np.interp(kept_share * shares[-1], shares, distances[order])
+        return replace(head, max_distance=max(float(limit), LEAST_DISTANCE))
 
     @property
     def _compares_labels(self) -> bool:
@@ -84,16 +85,30 @@ class Validation:
 
     def _trial(self, lambdas: tuple[float, float]) -> Trial:
         if lambdas not in self._trials:
-            losses, distances = np.zeros(len(SHARPNESSES)), []
-            for problem, x, truths, weights in self._splits:
-                total = problem.gram.weight
-                head = problem.head(lambdas[0] * total, lambdas[1] * total, tolerance=1e-2)
-                scores = head.scores(x)
-                distances.append(head.distances(x, scores.argmax(axis=1)))
-                scores -= scores.max(axis=1, keepdims=True)
-                spread = np.log(np.exp(SHARPNESSES[:, None, None] * scores).sum(axis=2)) @ weights
-                losses += spread - SHARPNESSES * (scores[np.arange(len(x)), truths] @ weights)
-            weights = np.concatenate([split[3] for split in self._splits])
-            sharpness = float(SHARPNESSES[losses.argmin()])
-            self._trials[lambdas] = Trial(losses.min(), sharpness, np.concatenate(distances), weights)
+            heads = [
+                problem.head(
+                    lambdas[0] * problem.gram.weight, lambdas[1] * problem.gram.weight, tolerance=1e-2
+                )
+                for problem, _ in self._splits
+            ]
+            losses = np.sum(
+                [_log_losses(head, held) for head, (_, held) in zip(heads, self._splits, strict=True)], axis=0
+            )
+            self._trials[lambdas] = Trial(losses.min(), float(SHARPNESSES[losses.argmin()]), heads)
         return self._trials[lambdas]
+
+
+def _log_losses(head: Head, held: Held) -> np.ndarray:
+    """Return the weighted log loss under each of SHARPNESSES."""
+    scores = head.scores(held.x)
+    scores -= scores.max(axis=1, keepdims=True)
+    of_truth = scores[held.labels[:, None] == np.array(head.labels)]
+    totals = np.exp(SHARPNESSES[:, None, None].astype(np.float32) * scores).sum(axis=2)
+    return (np.log(totals) - SHARPNESSES[:, None] * of_truth) @ held.weights
+
+
+def _distances(head: Head, held: Held) -> list[float]:
+    """Return each row's distance as the running system would measure it."""
+    episode, steps_s = EpisodeMean(), np.diff(held.times_s, prepend=0.0).tolist()
+    frames = zip(steps_s, held.x, head.scores(held.x).argmax(axis=1).tolist(), strict=True)
+    return [head.distance(episode.update(step_s, x, leader), leader) for step_s, x, leader in frames]
