@@ -33,7 +33,10 @@ from har_nodes.ros.teaching import Teaching
 from har_nodes.ros.watched_files import WatchedFiles, load_book, optional_path
 
 _NO_INPUT_PERIOD_S = 1.0
-_SLOW_INPUT_TIMEOUT_S = 5.0
+# Both on top of `input_timeout_s`: until the lack of objects or the counter is told, and until a recipe ends.
+_SLOW_INPUT_GRACE_S = 0.75
+_RECIPE_GRACE_S = 3.5
+_LOSS_SHOWN_S = 1.25  # So that /diagnostics shows even a loss that a quick restart ends.
 _LOSSES = {
     Skeletons: "the state is NO_INPUT; is the skeleton node running, with images?",
     Objects: "activities rest on pose alone; is the object node running?",
@@ -112,21 +115,22 @@ class FusionNode(HarNode[FusionNodeSettings]):
         return WatchedFiles("model file", path or storage.home() / "model.npz"), Model.load(path)
 
     def _check_inputs(self) -> Sequence[Answer]:
-        now_s, timeout_s = time.monotonic(), self.settings.input_timeout_s
-        lost = set()
-        for kind, consequence in _LOSSES.items():
-            if not self.settings.enabled:
-                self._heard_s.pop(kind, None)
-            patience_s = timeout_s if kind is Skeletons else max(timeout_s, _SLOW_INPUT_TIMEOUT_S)
-            # Patience begins at the first check, since the other nodes' networks load after `start`.
-            overdue = now_s - self._heard_s.setdefault(kind, now_s) > patience_s
-            if overdue or not self.settings.enabled:
-                lost.add(kind)
-            problem = f"nothing on {self.resolve_topic_name(TOPICS[kind])}: {consequence}"
-            matters = overdue and not (kind is Objects and Skeletons in lost)
-            self.health.report(TOPICS[kind], problem if matters else "", severe=kind is Skeletons)
-        answers = self._fusion.lose_counter() if Counter in lost else []
-        if Skeletons in lost and now_s - self._said_no_input_s >= _NO_INPUT_PERIOD_S - 0.1:
+        now_s, timeout_s, enabled = time.monotonic(), self.settings.input_timeout_s, self.settings.enabled
+        if not enabled:
+            self._heard_s.clear()
+        # Patience begins at the first check, since the other nodes' networks load after `start`.
+        overdue_s = {kind: now_s - self._heard_s.setdefault(kind, now_s) - timeout_s for kind in _LOSSES}
+        no_skeletons = overdue_s[Skeletons] > 0
+        lost = {
+            Skeletons: no_skeletons,
+            Objects: overdue_s[Objects] > _SLOW_INPUT_GRACE_S and not no_skeletons,
+            Counter: overdue_s[Counter] > _SLOW_INPUT_GRACE_S,
+        }
+        for kind in filter(lost.get, lost):
+            problem = f"nothing on {self.resolve_topic_name(TOPICS[kind])}: {_LOSSES[kind]}"
+            self.health.report(TOPICS[kind], problem, severe=kind is Skeletons, lasts_s=_LOSS_SHOWN_S)
+        answers = self._fusion.lose_counter() if overdue_s[Counter] > _RECIPE_GRACE_S or not enabled else []
+        if (no_skeletons or not enabled) and now_s - self._said_no_input_s >= _NO_INPUT_PERIOD_S - 0.1:
             self._said_no_input_s = now_s
             answers += self._fusion.lose_skeletons(self._now())
         return self._shown(answers)

@@ -28,7 +28,7 @@ def ros_session(ros_arguments: Sequence[str] = ()) -> Iterator[None]:
     try:
         rclpy.init(args=["har", *ros_arguments], signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        raise HarError(f"wrong ROS arguments: {' '.join(str(error).split(', at ')[0].split())}") from error
+        raise HarError(f"ROS cannot start: {' '.join(str(error).split(', at ')[0].split())}") from error
     try:
         yield
     finally:

@@ -29,24 +29,25 @@ def test_killed_node_is_missed_by_name_and_restarted_while_the_rest_carry_on(gra
         (child,) = (child for child in launch.children() if f"\0{node}\0" in (child / "cmdline").read_text())
         return int(child.name)
 
+    until(lambda: health["fusion_node"].message == "OK")
     fusion = process_id("fusion")
     for node, kind, others in [
         ("skeleton", Skeletons, (Objects, Counter)),
         ("object", Objects, (Skeletons, Counter)),
         ("motion", Counter, (Skeletons, Objects)),
     ]:
-        # Frozen first, since a restart may come sooner than the node is missed.
-        os.kill(victim := process_id(node), signal.SIGSTOP)
+        known = len(heard[Activity])
+        os.kill(victim := process_id(node), signal.SIGKILL)
         until(lambda node=node: f"is the {node} node running" in health["fusion_node"].message, f"no {node}")
         for other in others:
             more(heard[other])
-        assert (more(heard[Activity])[-1].state == State.NO_INPUT) == (node == "skeleton")
-        os.kill(victim, signal.SIGKILL)
+        if node == "skeleton":
+            assert State.NO_INPUT in {activity.state for activity in heard[Activity][known:]}
         more(heard[kind])
         until(lambda: heard[Activity][-1].state >= State.UNKNOWN)
+        until(lambda: health["fusion_node"].message == "OK")
         assert process_id(node) != victim
     assert process_id("fusion") == fusion
-    launch.interrupt()
 
 
 def test_configuration_error_stops_the_launch_and_is_not_restarted(graph, weights):

@@ -1,4 +1,4 @@
-"""People before the real networks and nodes. Each frame waits for its answer, so stamps alone set the pace."""
+"""People before the real networks and nodes. Each frame waits for its answer, so only stamps count."""
 
 import math
 from collections import Counter
@@ -10,6 +10,7 @@ from ros_harness import Image, image_message, until
 from scenes.actors import act
 from scenes.footage import clip, crossing, filmed, moved, with_noise
 
+from har_nodes.classifier.head import BACKGROUND
 from har_nodes.classifier.model import Model
 from har_nodes.fusion.recognizer import Recognizer
 from har_nodes.records import DetectedObject, Event, EventKind, Objects, People, Skeletons
@@ -20,7 +21,8 @@ class Stage:
         self._graph, self._people, self.events = graph, graph.collect(People), graph.collect(Event)
         # A model that names what it sees, however unsure, so that there is a label to keep.
         starter = Model.load(None)
-        activity = replace(starter.activity, min_confidence=0, max_distance=1e9)
+        labels = tuple(label.replace(BACKGROUND, "resting") for label in starter.activity.labels)
+        activity = replace(starter.activity, labels=labels, min_confidence=0, max_distance=1e9)
         replace(starter, activity=activity).save(model := graph.folder / "outspoken.npz")
         options = {"model": model, "weights": weights, "input_timeout_s": 60, "cpu_budget": 64}
         graph.run_nodes("skeleton,object,fusion", image_topic="image", **options)
