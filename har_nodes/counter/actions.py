@@ -78,8 +78,8 @@ def _depart(look: Look, inventory: Inventory, change: Change) -> bool:
     if zone.share(look.limbs) > 0.2:
         return False
     if sure := [item for item in change.left if not item.doubtful]:
-        for item in sure:
-            _lift(look, item)
+        for known in sure:
+            _lift(look, known)
         return True
     item = max(change.left, key=lambda item: item.region.area, default=None)
     a_body = zone.share(doubts.no_object) > 0.5 or look.is_enclosed(zone)

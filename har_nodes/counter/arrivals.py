@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from har_nodes.counter.changes import Change
+from har_nodes.counter.changes import SMALL_AREA_PX, Change
 from har_nodes.counter.inventory import Inventory, Item, best_match, colors_of, has_colors
 from har_nodes.counter.look import Look
 from har_nodes.counter.regions import box_overlap, filled, grow, regions_of
@@ -48,11 +48,11 @@ def arrive(look: Look, inventory: Inventory, change: Change) -> bool:
     if (arrival := _examine(look, change)) is None:
         return False
     seen = arrival.seen
+    overlaps = {x: box_overlap(x.region.box, seen.region.box) for x in inventory.standing if not x.buried}
+    if best_match((item for item in overlaps if overlaps[item] > 0.8), seen, LOOK_ALIKE):
+        return False  # It is that object, in other light.
     holders = [item for item in inventory.standing if seen.region.share(item.region.grown(2).mask) > 0.9]
     if known := _lifted_match(look, inventory, arrival, bool(holders)):
-        if known.doubtful and known.lifted_s != look.stamp_s and known.region.share(seen.region.mask) > 0.3:
-            inventory.remove(known)  # A reflection that went and came back.
-            return True
         inventory.place(known, seen, look.apart(known.region, seen.region))
         return True
     believed = arrival.is_object or (arrival.plain and not seen.region.touches_border)
@@ -66,6 +66,7 @@ def arrive(look: Look, inventory: Inventory, change: Change) -> bool:
         return _move(look, inventory, twin, seen)
     # What is poured into a bowl is no object of its own, and neither is a second piece of a clear bottle.
     wholes = holders + [x for x in inventory.standing if look.is_piece_of(x, seen.region, x.placed_s)]
+    wholes += [item for item in overlaps if overlaps[item] > 0.5 and seen.name]
     if not any(seen.name in ("", whole.name) for whole in wholes):
         inventory.add(seen, None if change.attached and _was_uncovered(look, change) else Action.ADD)
     return True
@@ -91,24 +92,19 @@ def _examine(look: Look, change: Change) -> _Arrival | None:
 def _lifted_match(look: Look, inventory: Inventory, arrival: _Arrival, is_held: bool) -> Item | None:
     seen, change, region = arrival.seen, arrival.change, arrival.seen.region
     sure = [item for item in inventory.lifted if not item.doubtful]
-    doubtful = [
-        x for x in inventory.lifted if x.doubtful and arrival.plain and (arrival.clear or not x.crowded)
-    ]
+    plain = arrival.plain and (change.is_plain or region.area > SMALL_AREA_PX)
+    doubtful = [x for x in inventory.lifted if x.doubtful and plain and (arrival.clear or not x.crowded)]
     if region.touches_border:
         # It may well be a hand, unless it was cut off by the picture's edge before and the hand is elsewhere.
         elsewhere = look.scene.changed & ~change.zone.mask
         let_go = np.count_nonzero(look.trail(region, look.stamp_s - 1, elsewhere) & elsewhere) > region.area
         cut_off = (item for item in sure + doubtful if let_go and item.region.touches_border)
         return best_match(sure, seen, LOOK_ALIKE) or best_match(cut_off, seen)
-    if change.light or (change.attached and not seen.name):
-        return best_match(sure + doubtful, seen, LOOK_ALIKE)
+    limit = LOOK_ALIKE if change.light else 1.0 if seen.name or (plain and not change.attached) else 0.6
     # A glass that was filled has other colors, but the same outline.
     in_place = (x for x in inventory.lifted if not is_held and box_overlap(x.region.box, region.box) > 0.8)
-    return (
-        best_match(sure, seen)
-        or best_match(doubtful, seen, LOOK_ALIKE)
-        or best_match(in_place, seen, math.inf)
-    )
+    known = best_match(sure, seen, limit) or best_match(doubtful, seen, LOOK_ALIKE)
+    return known or best_match(in_place, seen, math.inf)
 
 
 def _was_uncovered(look: Look, change: Change) -> bool:

@@ -120,4 +120,5 @@ class Landmarks:
 def _detail(picture: np.ndarray) -> np.ndarray:
     """Return brightness over its local mean, which a change of light leaves as it is."""
     gray = cv2.GaussianBlur(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (5, 5), 0)
-    return cv2.divide(cv2.add(gray, (16,)), cv2.add(cv2.blur(gray, (25, 25)), (16,)), scale=128)
+    lifted = cv2.convertScaleAbs(gray, alpha=0.94, beta=15)
+    return cv2.divide(lifted, cv2.blur(lifted, (25, 25)), scale=128)

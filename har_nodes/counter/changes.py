@@ -10,6 +10,9 @@ from har_nodes.counter.look import Look
 from har_nodes.counter.regions import Region, box_overlap, grow, regions_of, standing_out, union
 from har_nodes.counter.survey import MIN_AREA_PX, has_shape, object_sized, stands_free, thing_in
 
+SMALL_AREA_PX = 600
+BARELY = 0.01
+
 
 @dataclass
 class Change:
@@ -27,7 +30,7 @@ class Change:
     @property
     def is_plain(self) -> bool:
         """Whether the outline alone proves an object. Reflections are small, so a small zone needs more."""
-        return self.outlined > (0.7 if self.zone.area > 20 * MIN_AREA_PX else 0.85)
+        return self.outlined > (0.7 if self.zone.area > SMALL_AREA_PX else 0.85)
 
 
 def read_change(look: Look, zone: Region, items: list[Item], others: np.ndarray) -> Change:
@@ -59,7 +62,7 @@ def read_change(look: Look, zone: Region, items: list[Item], others: np.ndarray)
     replaced = zone.share(scene.recolored) > 0.7
     if not (free or (sure and now)) or (edges.new + edges.gone < 0.15 and not replaced):
         # A thing put on a patterned one, such as a plate, may wipe out as many edges as it makes.
-        outlined = 0.4 if replaced and zone.share(others) > 0.8 else max(edges.new / 2, 0.01)
+        outlined = 0.4 if replaced and zone.share(others) > 0.8 else max(edges.new / 2, BARELY)
         return Change(zone, came=[scene.body_of(parts[0])], outlined=outlined)
     if len(items) == len(before) == 1:
         items[0].region = before[0]
@@ -87,6 +90,17 @@ def released(look: Look, zones: list[Region], others: np.ndarray) -> Iterator[Ch
         edges = scene.edges(region)
         if edges.new > 0.4 and edges.arrived and _is_let_go(look, region):
             yield Change(region, came=[region], outlined=edges.new, attached=True)
+    if look.last:
+        yield from _just_let_go(look, union(zones, others.shape))
+
+
+def _just_let_go(look: Look, bodies: np.ndarray) -> Iterator[Change]:
+    """When the input ends, a hand's shadow may still tie an object to it, though not by color."""
+    colored = grow(grow(look.scene.recolored & bodies, -1), 1)
+    for region in regions_of(grow(grow(colored, -2), 2), 4 * MIN_AREA_PX):
+        compact = not region.touches_border and region.solidity > 0.8
+        if compact and region.grown(3).outline.share(colored) < 0.2 and not look.scene.edges(region).left:
+            yield Change(region, came=[region], outlined=BARELY, attached=True)
 
 
 def _is_let_go(look: Look, region: Region) -> bool:

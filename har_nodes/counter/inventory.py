@@ -37,7 +37,7 @@ class Item:
     """When it left its place, if it has."""
     placed_s: float | None = None
     doubtful: bool = False
-    """It may be no object, so only turning up elsewhere is news."""
+    """It may be no object, so only turning up elsewhere is news. Added as such, it gets no id."""
     crowded: bool = False
     """It may even be part of a body, so it must turn up clear of any."""
 
@@ -89,14 +89,16 @@ def mismatch(known: Item, seen: Item) -> float:
     """Return under 1 if `seen` can be `known`: the lower, the likelier."""
     if known.by_color and seen.by_color and known.by_color != seen.by_color:
         return math.inf
-    if min(known.shape_probability, seen.shape_probability) > 0.5 and known.name != seen.name:
+    one_color = bool(known.by_color and seen.by_color)
+    sure_of_shapes = min(known.shape_probability, seen.shape_probability) > 0.5
+    if sure_of_shapes and known.by_shape != seen.by_shape and not (one_color and known.name == seen.name):
         return math.inf
     if abs(math.log(known.region.area / seen.region.area)) > math.log(MAX_SIZE_RATIO):
         return math.inf
     distance = color_distance(known.colors, seen.colors) / ALIKE
-    if known.by_color and known.by_color == seen.by_color:
+    if one_color:
         distance = min(distance / 2, 0.5)
-    elif known.name and known.name == seen.name:
+    elif known.by_shape and known.by_shape == seen.by_shape:
         distance /= 1.5
     # Between identical objects, the nearer one is the likelier.
     return distance + 1e-4 * math.dist(known.region.centroid, seen.region.centroid)

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from har_nodes.counter.regions import strongest
+
 SHADE_SOFTNESS = 7
 TINT_SOFTNESS = 25
 BLACK = 10.0
@@ -18,7 +20,8 @@ def lighting(now: np.ndarray, before: np.ndarray, changed: np.ndarray) -> np.nda
     It is one gain for each channel, as from a lamp or auto-exposure, times what soft shadows add to that.
     Both pictures are float32 and some 80 pixels wide. Pixels in the mask `changed` have no say.
     """
-    usable = (cv2.inRange(now, (0,) * 3, (250,) * 3) & cv2.inRange(before, (8,) * 3, (1e4,) * 3)) > 0
+    # A channel that is clipped, or nearly black, says nothing about the light.
+    usable = (strongest(now) <= 250) & (strongest(-before) <= -8)
     same = usable & ~changed
     chosen = (same if np.count_nonzero(same) > same.size / 10 else usable)[::3, ::3]
     ratios = np.sort(now[::3, ::3][chosen] / before[::3, ::3][chosen], axis=0)

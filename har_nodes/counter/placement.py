@@ -18,7 +18,7 @@ SMALL_PX = 400
 class Placement:
     """Uses the calibration from the moment that it is seen to hold, for one pose of the camera."""
 
-    def __init__(self, frame: Frame, shape: tuple[int, int], calibration: Calibration | None) -> None:
+    def __init__(self, frame: Frame, shape: tuple[int, ...], calibration: Calibration | None) -> None:
         self._image_size = (frame.image_bgr.shape[1], frame.image_bgr.shape[0])
         self._scale = np.divide(self._image_size, shape[::-1])
         self._unproven = calibration
@@ -30,15 +30,17 @@ class Placement:
     def metric(self) -> bool:
         return self._calibration is not None
 
-    def check(self, frame: Frame) -> None:
-        """Try the calibration again now and then: someone may have stood in the way."""
+    def check(self, frame: Frame) -> bool:
+        """Return True as the calibration comes into use. It is tried again: someone may be in the way."""
         if self._unproven is None or frame.header.stamp_s - self._checked_s < RECHECK_S:
-            return
+            return False
         self._checked_s = frame.header.stamp_s
-        if self._unproven.holds(frame):
-            corners = np.round(self._unproven.area_px(self._image_size) / self._scale).astype(np.int32)
-            self.watched = cv2.fillPoly(np.zeros(self.watched.shape, np.uint8), [corners], (1,)).view(bool)
-            self._calibration, self._unproven = self._unproven, None
+        if not self._unproven.holds(frame):
+            return False
+        corners = np.round(self._unproven.area_px(self._image_size) / self._scale).astype(np.int32)
+        self.watched = cv2.fillPoly(np.zeros(self.watched.shape, np.uint8), [corners], (1,)).view(bool)
+        self._calibration, self._unproven = self._unproven, None
+        return True
 
     def watches(self, region: Region) -> bool:
         """A tall object at the back of the counter has only its foot on it."""

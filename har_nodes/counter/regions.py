@@ -56,7 +56,7 @@ def connected_to(seeds: np.ndarray, mask: np.ndarray) -> np.ndarray:
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
     chosen = np.zeros(count, bool)
     chosen[labels[seeds & mask]] = True
-    return chosen.take(labels)
+    return chosen.take(np.asarray(labels, np.int32))
 
 
 @dataclass(frozen=True, eq=False)

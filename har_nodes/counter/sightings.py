@@ -32,7 +32,7 @@ class Sighting:
 
 
 class Sightings:
-    def __init__(self, image_size: tuple[int, int], shape: tuple[int, int]) -> None:
+    def __init__(self, image_size: tuple[int, ...], shape: tuple[int, ...]) -> None:
         self._image_size, self._shape = image_size, shape
         self._skeletons: Skeletons | None = None
         self._bodies: tuple[tuple, Masks] | None = None
@@ -90,9 +90,8 @@ class Sightings:
                 boxes.append(skeleton.box_px * np.tile(scale, 2))
         for box in boxes:
             if np.isfinite(box).all():
-                cv2.rectangle(
-                    around, *box.clip(-1e4, 1e4).astype(int).reshape(2, 2).tolist(), (1,), cv2.FILLED
-                )
+                near, far = box.clip(-1e4, 1e4).astype(int).reshape(2, 2).tolist()
+                cv2.rectangle(around, near, far, (1,), cv2.FILLED)
         return limbs.view(bool), (around | limbs).view(bool)
 
     def _recent(self, stamp_s: float, batches: int) -> list[Sighting]:

@@ -13,11 +13,8 @@ def take_detections(look: Look, inventory: Inventory) -> None:
     """Name known objects from the newest detections, and list those that are part of the still scene."""
     for sighting in look.sightings.unread():
         box = Region.of_box(sighting.box, look.limbs.shape)
-        if not (
-            object_sized(box)
-            and look.placement.watches(box)
-            and look.scene.glance.showed(box, sighting.stamp_s)
-        ):
+        on_counter = object_sized(box) and look.placement.watches(box)
+        if not (on_counter and look.scene.glance.showed(box, sighting.stamp_s)):
             continue
         name = counter_name(sighting.class_name)
         fits = {item: box_overlap(item.region.box, sighting.box) for item in inventory.standing}
@@ -56,14 +53,11 @@ def take_islands(look: Look, inventory: Inventory, first: bool) -> None:
     candidates = islands(picture, ~(look.scene.changed | look.limbs), fresh)
     matches = {region: look.color_match(region) for region in candidates}
     # Of several outlines for one object, the truest is compact, and the one that the gallery knows best.
-    for region in sorted(
-        matches, key=lambda x: (not matches[x].name, matches[x].distance + (1 - x.solidity) / 2)
-    ):
-        name = matches[region].name
+    order = {x: (not match.name, match.distance + (1 - x.solidity) / 2) for x, match in matches.items()}
+    for region in sorted(order, key=order.__getitem__):
+        name, on_people = matches[region].name, region.share(look.people)
         if region.touches_border or region.share(look.union(inventory.standing)) > 0.3:
             continue
-        if region.share(look.people) < (0.9 if name else 0.5) and (
-            name or (first and stands_free(picture, region))
-        ):
+        if on_people < 0.9 if name else first and on_people < 0.5 and stands_free(picture, region):
             inventory.add(item := Item(region, colors_of(look.scene.now, region), name))
             item.doubtful = not name

@@ -83,8 +83,8 @@ class Viewpoint:
             item.hidden = self._view is not View.SAME or item.region.share(self._scene.glance.changed) > 0.25
         if self._view is not View.SAME:
             return self._view is not View.SHIFTED and self.steady and stamp_s - self._found_s < LOST_S
-        if self.steady or compare:
-            self.placement.check(frame)
+        if (self.steady or compare) and self.placement.check(frame):
+            self._inventory.items = [x for x in self._inventory.items if self.placement.watches(x.region)]
         if compare:
             self._compared_s = stamp_s
             self._scene.compare(self._landmarks.steadied(picture))
@@ -105,7 +105,9 @@ class Viewpoint:
         waited_s = stamp_s - self._compared_s
         if not self.steady:
             return waited_s >= STEADY_S
-        if stamp_s - self._differed_s < AFTERMATH_S and self._inventory.is_in_use:
+        changed = self._scene.glance.changed
+        someone_close = np.count_nonzero(changed) > 0.3 * changed.size
+        if stamp_s - self._differed_s < AFTERMATH_S and (someone_close or self._inventory.is_in_use):
             return waited_s > WHILE_IN_USE_S
         return (self._undecided or self._differed_s > self._compared_s - 0.3) and waited_s > COMPARE_EVERY_S
 

@@ -101,8 +101,8 @@ class CounterWatcher:
         ):
             return None
         self._reported, self._reported_s = summary, frame.header.stamp_s
-        objects = (
-            CounterObject(x.id, x.name, *placement.position_mm(x.region), action, placement.box_px(x.region))
-            for x, action in listed
-        )
+        objects = []
+        for item, action in listed:
+            (x_mm, y_mm), box_px = placement.position_mm(item.region).tolist(), placement.box_px(item.region)
+            objects.append(CounterObject(item.id, item.name, x_mm, y_mm, action, box_px))
         return Counter(frame.header, metric, suspended, tuple(objects))
