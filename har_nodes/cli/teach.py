@@ -115,7 +115,8 @@ def _teach_live(
     from har_nodes.ros.listen import listen
 
     teacher.prepare()
-    with closing(listen(Skeletons, Objects, Activity, namespace=namespace)) as records:
+    records: Any = listen(Skeletons, Objects, Activity, namespace=namespace)
+    with closing(records):
         if any(isinstance(record, Skeletons) for record in _during(records, 2 * limits.SILENCE_S)):
             _count_down(records, label, countdown_s)
             _record(records, label, recorder)

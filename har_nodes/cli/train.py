@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from har_nodes.cli import options
+from har_nodes.cli import options, training_options
 from har_nodes.cli.outputs import check_outputs
 from har_nodes.errors import HarError
 
@@ -15,25 +15,15 @@ if TYPE_CHECKING:
     from har_nodes.classifier.model import Model
     from har_nodes.recordings.clips import Clip
 
-_LAMBDA = click.FloatRange(0)
-
 
 @click.command()
 @click.argument("data", type=options.PATH)
 @click.option("-o", "--output", type=options.PATH, required=True, help="The model file to write.")
-@click.option(
-    "--features",
-    type=click.Choice(["default", "paper", "paper-probabilities"], case_sensitive=False),
-    help="`paper`: joints from the torso, and each object's probability, colors and HOG.",
-)
+@training_options.features
 @click.option("--objects", metavar="NAME,...", help="Object classes, or `none`. Default: the most frequent.")
-@click.option("--lambda1", type=_LAMBDA, help="λ₁ of Eq. (5), on joints. Default: cross-validated.")
-@click.option("--lambda2", type=_LAMBDA, help="λ₂ of Eq. (5), on objects. Default: cross-validated.")
-@click.option(
-    "--solver",
-    type=click.Choice(["admm", "algorithm1"], case_sensitive=False),
-    help="`algorithm1` is the paper's own, and slower.",
-)
+@training_options.lambda1
+@training_options.lambda2
+@training_options.solver
 @click.option("--config", type=options.PATH, help="A YAML file with any of the five options above.")
 @click.option("--starter", is_flag=True, help="Build the starter from the public data sets in DATA.")
 @click.option("--fit-recipes", is_flag=True, help="Fit a recipe book to recorded dishes; -o names a .yaml.")

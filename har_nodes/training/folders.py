@@ -48,6 +48,9 @@ def labelled_files(data: Path, label: str = "") -> list[LabelledFile]:
         stems = (path.name, path.stem, Path(path.stem).stem)
         table = next(filter(None, (tables.get((path.parent, stem.casefold())) for stem in stems)), None)
         files.append(LabelledFile(path, label or _folder_label(path, data), table))
+    if paths != [data]:
+        for table in sorted(set(tables.values()) - {file.table for file in files}):
+            _skip(f"{table}: no recording beside it has this name")
     return files
 
 

@@ -16,7 +16,7 @@ class Tables:
         return dict(self.cells)
 
     def markdown(self) -> str:
-        parts = []
+        parts: list[str] = []
         for title, rows in self.cells.items():
             columns = list(next(iter(rows.values())))
             lines = [["", *columns], ["---", *["--:"] * len(columns)]]

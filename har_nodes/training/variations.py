@@ -8,13 +8,14 @@ import numpy as np
 from har_nodes.classifier.tracks import Features
 from har_nodes.records import EvidenceKind, Objects, Skeleton, Skeletons
 
+_OF_THE_IMAGE = ("appearance", "scene")
 _LEG_PARTS = ("knee", "ankle", "foot")
 
 
 def without(features: Features, x: np.ndarray, objects: bool = False, appearance: bool = False) -> np.ndarray:
-    """Return the rows x (N, d) as they are when no objects or no appearance arrive."""
+    """Return the rows x (N, d) as they are when no objects, or no appearance and scene, arrive."""
     dropped = [
-        group.kind == EvidenceKind.OBJECT and (appearance if group.attribute == "appearance" else objects)
+        group.kind == EvidenceKind.OBJECT and (appearance if group.attribute in _OF_THE_IMAGE else objects)
         for group in features.groups
     ]
     return np.where(np.repeat(dropped, [group.size for group in features.groups]), 0, x)

@@ -77,7 +77,7 @@ class VirtualCamera:
         flesh_px = _FLESH_M[:, None] * pixels_per_m
         boxed = slice(0, LEGS.start if self.legs_hidden else None)
         corners = (joints_px - flesh_px)[:, boxed].min(axis=1), (joints_px + flesh_px)[:, boxed].max(axis=1)
-        boxes_px = np.hstack(np.clip(corners, 0, size))
+        boxes_px = np.hstack([corner.clip(0, size) for corner in corners])
 
         people = zip(
             boxes_px.astype(np.float32),
@@ -98,9 +98,11 @@ class VirtualCamera:
 
     def _misplaced(self, joints_m: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Add the network's errors: a lasting one, a flicker, and now and then legs taken for each other."""
-        lasting = self._drift(joints_m.shape, 3.0, rng)
+        lasting = self._drift(joints_m.shape, 8.0, rng)
         flicker = self._drift(joints_m.shape, 0.1, rng)
-        seen_m = joints_m + self.error_m * _RELATIVE_ERROR[:, None] * (lasting + 0.5 * flicker)
+        seen_m = joints_m + self.error_m * _RELATIVE_ERROR[:, None] * (
+            lasting + rng.uniform(0.05, 0.6) * flicker
+        )
         swapped = self._drift(joints_m.shape[:1], 0.2, rng) > 2.3
         seen_m[swapped, LEGS] = seen_m[swapped][:, [14, 13, 16, 15]]
         return seen_m

@@ -27,7 +27,15 @@ def test_subfolders_name_the_labels_however_they_are_typed(folder):
 
 
 @pytest.mark.parametrize(
-    "name", ["flying/cut.jsonl", "flying/cut.mp4", "flying/cut.jpg", "flying/photo.heic", "unlabelled.jsonl"]
+    "name",
+    [
+        "flying/cut.jsonl",
+        "flying/cut.mp4",
+        "flying/cut.jpg",
+        "flying/photo.heic",
+        "unlabelled.jsonl",
+        "flying/god.csv",
+    ],
 )
 def test_a_bad_file_is_named_and_skipped(folder, capsys, name):
     write_jsonl(folder / "flying" / "good.jsonl", act("flying", duration_s=1))

@@ -15,8 +15,8 @@ from har_nodes.classifier.model import Model
 from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import Header, Skeletons
-from har_nodes.training.answers import answers
 from har_nodes.training.fit import Options, train
+from har_nodes.training.scoring import answers
 from har_nodes.training.teaching.lessons import checked_label
 from har_nodes.training.teaching.recorder import Recorder
 from har_nodes.training.teaching.teacher import STARTER, Teacher

@@ -11,7 +11,7 @@ from har_nodes.records import Skeletons
 from har_nodes.training.virtual_camera import ANKLES, BODY_RATE_HZ, FACE, HIPS, KNEES, SHOULDERS, unit
 
 _NECK_M = 0.2
-# Half the shoulders, half the hips, back, thigh and shin, in the proportions that the network finds in photos.
+# Half the shoulders, half the hips, back, thigh and shin, as the network proportions them in photos.
 _BUILD_M, _BUILD_SPREAD_M = (0.175, 0.115, 0.53, 0.39, 0.38), (0.015, 0.012, 0.03, 0.03, 0.03)
 _SIDES = np.array([[1.0, 0, 0], [-1.0, 0, 0]])
 # Nose, eyes and ears from the middle of the head.

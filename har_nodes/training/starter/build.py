@@ -56,7 +56,8 @@ _FILMING_ODDS = {"eating": 10.0, "drinking": 2.0, "calling": 2.0}
 _NEAR_WEIGHTS = {"": 1.0, "calling": 2.0, "texting": 2.0, BACKGROUND: 1.2}
 _FAR_WEIGHTS = {"": 0.3, BACKGROUND: 1.8}
 _TAKE_WEIGHTS = {"": 0.4, BACKGROUND: 1.2}
-_PHOTO_POSTURE_WEIGHTS = {"": 0.15}
+# Walking looks like standing until there is some history, and is otherwise the posture most often missed.
+_TAKE_POSTURE_WEIGHTS, _PHOTO_POSTURE_WEIGHTS = {"": 1.0, "walking": 1.4}, {"": 0.15}
 _MIN_CONFIDENCE = 0.35
 
 
@@ -75,7 +76,8 @@ def build_starter(data: Path, weights: Path | None) -> Model:
         _weighted([_dressed(features, sample, looks, rng) for sample in take_activities], _TAKE_WEIGHTS),
     )
     postures = chain(
-        _weighted(take_postures, {"": 1.0}), _weighted(near_postures + far_postures, _PHOTO_POSTURE_WEIGHTS)
+        _weighted(take_postures, _TAKE_POSTURE_WEIGHTS),
+        _weighted(near_postures + far_postures, _PHOTO_POSTURE_WEIGHTS),
     )
     options = Options(kept_share=1.0)
     return Model(
@@ -117,7 +119,7 @@ def _take_samples(
 
 
 def _dressed(features: Features, sample: Sample, looks: np.ndarray, rng: np.random.Generator) -> Sample:
-    """Give half of a skeleton's rows the appearance of any far photo, which then says nothing of the label."""
+    """Give half of the rows the appearance of any far photo, which then says nothing of their label."""
     borrowed = looks[rng.integers(len(looks), size=len(sample.x))] * (rng.random((len(sample.x), 1)) < 0.5)
     return sample._replace(x=sample.x + borrowed - without(features, borrowed, appearance=True))
 

@@ -13,8 +13,8 @@ from har_nodes.recordings.home_video import read_home_labels
 from har_nodes.recordings.spans import Span
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Frame, State
-from har_nodes.training.answers import answers
 from har_nodes.training.cache import Observer, Seen, digest
+from har_nodes.training.scoring import answers
 
 POSTURES = ("standing", "walking", "sitting", "lying")
 # Model-labelled: the authors' "Falling" runs on to the end of a clip, and they have no class for lying.
@@ -33,7 +33,7 @@ def _square(image: np.ndarray) -> np.ndarray:
 def _halved(image: np.ndarray) -> np.ndarray:
     height, width = image.shape[:2]
     small = cv2.resize(image, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
-    return cv2.copyMakeBorder(small, *[height // 4] * 2, *[width // 4] * 2, cv2.BORDER_REPLICATE)
+    return np.pad(small, [(height // 4,) * 2, (width // 4,) * 2, (0, 0)], mode="edge")
 
 
 def _right_third(image: np.ndarray) -> np.ndarray:

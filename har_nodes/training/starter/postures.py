@@ -15,9 +15,6 @@ from har_nodes.training.virtual_camera import BODY_RATE_HZ
 
 Range = tuple[float, float]
 
-# Frames at each end of a change that already, or still, count as the posture.
-_NEARLY_THERE = 4
-
 
 @dataclass(frozen=True)
 class Stance:
@@ -41,11 +38,11 @@ class Stance:
 
 STANCES = (
     Stance("standing", 0.18, lean=(-6, 14), thigh=(-7, 12), knee=(0, 16)),
-    Stance("standing", 0.04, lean=(15, 85), thigh=(-5, 22), knee=(0, 30)),
+    Stance("standing", 0.04, lean=(15, 100), thigh=(-5, 22), knee=(0, 30)),
     Stance("walking", 0.23, lean=(-3, 14), thigh=(2, 10), knee=(4, 14), spread=(-2, 5), speed_m_s=(0.2, 1.2)),
     Stance("walking", 0.02, lean=(14, 45), thigh=(5, 15), knee=(8, 22), spread=(-2, 7), speed_m_s=(0.2, 0.7)),
-    Stance("sitting", 0.16, lean=(-25, 30), thigh=(60, 100), knee=(50, 120), spread=(-8, 30)),
-    Stance("sitting", 0.05, lean=(25, 80), thigh=(70, 100), knee=(70, 120), spread=(0, 30)),
+    Stance("sitting", 0.14, lean=(-25, 30), thigh=(60, 100), knee=(50, 120), spread=(-8, 30)),
+    Stance("sitting", 0.07, lean=(25, 95), thigh=(70, 100), knee=(70, 120), spread=(0, 30)),
     Stance("sitting", 0.03, lean=(-35, 25), thigh=(80, 100), knee=(0, 35), support_m=(0, 0.6)),
     Stance("sitting", 0.02, lean=(-30, 25), thigh=(110, 145), knee=(70, 135), support_m=(0, 0.6)),
     Stance("sitting", 0.03, (-10, 40), (90, 115), (115, 150), (30, 55), twist=(60, 85), support_m=(0, 0.6)),
@@ -53,6 +50,9 @@ STANCES = (
     Stance("lying", 0.10, (-5, 30), (0, 75), (0, 110), tip=(78, 98), roll=(55, 115), support_m=(0, 0.6)),
     Stance("lying", 0.03, (-20, 5), (-8, 15), (0, 60), tip=(82, 98), roll=(150, 200), support_m=(0, 0.6)),
 )
+
+# How far each of `_draw`'s values may wander within a posture: a trunk sways more than planted feet.
+_SHIFTING = np.array([1, 1, 0, 1, 0, 1, *[0.3] * 8])
 
 
 def restaged(body: Body, rng: np.random.Generator) -> Body:
@@ -94,21 +94,24 @@ def _turned(axes: str, *angles_deg: np.ndarray) -> Rotation:
 
 
 def _script(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Return each frame's posture, empty while it changes, and its angles (count, 14)."""
+    """Return each frame's posture and its angles (count, 14)."""
     postures = np.full(count, "", object)
     frames, keys = [], []
-    start = 0
-    while start < count:
-        stance = STANCES[rng.choice(len(STANCES), p=[stance.share for stance in STANCES])]
-        end = start + round(rng.uniform(1.5, 7) * BODY_RATE_HZ)
-        postures[max(start - _NEARLY_THERE, 0) : end + _NEARLY_THERE] = stance.posture
+    start, change, posture = 0, 0, ""
+    while start - change < count:
+        # Someone who sits is likelier to bend or lean back than to get up.
+        odds = np.array([stance.share * (3 if stance.posture == posture else 1) for stance in STANCES])
+        stance = STANCES[rng.choice(len(STANCES), p=odds / odds.sum())]
+        end, posture = start + round(0.4 * 15 ** rng.random() * BODY_RATE_HZ), stance.posture
+        # Features lag behind the body, so a posture is taught from early in the change that leads to it.
+        postures[start - round(0.7 * change) :] = posture
         key = _draw(stance, rng)
-        # Some people hold still, and some shift, bend and straighten all the time.
-        restlessness = rng.random() ** 2
+        restlessness = rng.random() ** 2 * _SHIFTING
         for frame in np.linspace(start, end, 2 + (end - start) // BODY_RATE_HZ):
             frames.append(frame)
-            keys.append(key + restlessness * (_draw(stance, rng) - key) * (np.arange(len(key)) != 4))
-        start = end + round(rng.uniform(0.5, 1.2) * BODY_RATE_HZ)
+            keys.append(key + restlessness * (_draw(stance, rng) - key))
+        change = round(rng.uniform(0.4, 1.2) * BODY_RATE_HZ)
+        start = end + change
     script = np.column_stack([np.interp(np.arange(count), frames, column) for column in np.transpose(keys)])
     return postures, gaussian_filter1d(script, 3, axis=0)
 

@@ -69,7 +69,8 @@ def take_rows(features: Features, take: Take, rng: np.random.Generator) -> tuple
     """Film `take` once. Return some rows, and the activity and posture of each, empty where there is none."""
     body, messages = filmed(take.body, rng)
     x, stamps_s = clip_rows(features, Clip("", "", messages))
-    kept = np.unique(np.linspace(0, len(x) - 1, min(_ROWS_PER_TAKE, len(x))).astype(int))
+    # Denser at the start: someone who comes into view has no history, and must be answered all the same.
+    kept = np.unique((np.linspace(0, 1, min(_ROWS_PER_TAKE, len(x))) ** 2 * (len(x) - 1)).astype(int))
     frames = np.round(stamps_s[kept] * BODY_RATE_HZ).astype(int)
     return x[kept], activities(take.label, body)[frames], body.postures[frames]
 

@@ -10,8 +10,8 @@ from har_nodes.classifier.head import BACKGROUND
 from har_nodes.classifier.model import Model
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import State
-from har_nodes.training.answers import answers
 from har_nodes.training.cache import Observer
+from har_nodes.training.scoring import answers
 from har_nodes.training.starter.home_check import POSTURES, VIEWS, empty_room_states, score_home
 from har_nodes.training.starter.samples import PHOTO_POSTURES, activities, filmed
 from har_nodes.training.starter.sources import Take, read_photos, read_takes

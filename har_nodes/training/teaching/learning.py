@@ -79,7 +79,14 @@ def learn(base: Model, lessons: Sequence[Lesson], forgotten: Collection[str]) ->
         rows, labels, weights = zip(*parts, strict=True)
         counts = list(map(len, rows))
         statistics.add(np.concatenate(rows), np.repeat(labels, counts).tolist(), np.repeat(weights, counts))
-    return refit(base.features, base.activity, statistics)
+    head = refit(base.features, base.activity, statistics)
+    return replace(head, min_confidence=_same_threshold(head, len(head.labels) - len(base.activity.labels)))
+
+
+def _same_threshold(head: Head, added_labels: int) -> float:
+    """Lower `min_confidence` by what labels that score 0 take from a winner that is just at it."""
+    least = head.min_confidence
+    return least / (1 + least * max(added_labels, 0) * float(np.exp(-head.sharpness * least)))
 
 
 def answer_shares(head: Head, x: np.ndarray) -> dict[str, float]:

@@ -11,8 +11,8 @@ from har_nodes.classifier.model import Model
 from har_nodes.recordings.cad60 import NO_ACTIVITY
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import Skeletons
-from har_nodes.training.answers import answers
 from har_nodes.training.cache import Observer
+from har_nodes.training.scoring import answers
 from har_nodes.training.starter.samples import PHOTO_POSTURES, TAKE_ACTIVITIES
 from har_nodes.training.starter.sources import Take, read_photos, read_takes
 from har_nodes.training.tables import Tables
@@ -22,7 +22,10 @@ from har_nodes.training.virtual_camera import BODY_RATE_HZ, VirtualCamera
 
 _RATE_HZ = 10
 _LEAST_REST_S = 5
-_COLUMNS = ("rest of the recording", "other people", "change in earlier labels", "change on photos")
+_COLUMNS = (
+    *("rest of the recording", "other people"),
+    *("change in earlier lessons", "change on photos", "change in own drinking and calling"),
+)
 
 
 def benchmark_teaching(data: Path, base: Model, weights: Path | None) -> Tables:
@@ -31,7 +34,11 @@ def benchmark_teaching(data: Path, base: Model, weights: Path | None) -> Tables:
     photos, _ = read_photos(data, Observer(weights), held_out=True)
     photos = [photo for photo in photos if photo.label not in PHOTO_POSTURES]
     rng = np.random.default_rng(0)
-    clips = [_filmed(take, rng) for take in (*trained, *held_out) if _is_long(take)]
+    clips = [
+        _filmed(take, rng)
+        for take in (*trained, *held_out)
+        if _is_long(take) or TAKE_ACTIVITIES.get(take.label)
+    ]
     rows: dict[str, dict[str, float]] = {}
     for person in sorted({take.person for take in held_out}):
         rows |= _lessons(base, person, clips, photos)
@@ -44,20 +51,21 @@ def _lessons(
 ) -> dict[str, dict[str, float]]:
     own = [clip for clip in clips if clip.person == person and clip.label not in NO_ACTIVITY]
     strangers = [clip for clip in clips if clip.person != person]
-    earlier = [clip for clip in own if clip.label in base.labels]
-    earlier_right, photos_right = [_right(base, [clip]) for clip in earlier], _right(base, photos)
-    rows, lessons = {}, []
-    for clip in tqdm([clip for clip in own if clip not in earlier], person, disable=None, leave=False):
+    untaught = [clip for clip in own if clip.label in base.labels]
+    before = [0.0, _right(base, photos), _right(base, untaught)]
+    rows, lessons, rests, rests_right = {}, [], [], list[float]()
+    for clip in tqdm([clip for clip in own if clip not in untaught], person, disable=None, leave=False):
         shown = [one for one in clip.observations if one.header.stamp_s < DEFAULT_DURATION_S]
         lessons.append(study(base.features, clip.label, [shown]))
         model = replace(base, activity=learn(base, lessons, ()))
-        earlier.append(replace(clip, start_ns=int(DEFAULT_DURATION_S * 1e9)))
-        *kept, rest = (_right(model, [clip]) for clip in earlier)
+        rests.append(replace(clip, start_ns=int(DEFAULT_DURATION_S * 1e9)))
+        now_right = [_right(model, [rest]) for rest in rests]
+        kept = float(np.mean(np.subtract(now_right[:-1], rests_right))) if rests_right else 0.0
+        now = [kept, _right(model, photos), _right(model, untaught)]
         others = _right(model, [other for other in strangers if other.label == clip.label])
-        on_photos = _right(model, photos)
-        values = (rest, others, float(np.mean(kept) - np.mean(earlier_right)), on_photos - photos_right)
+        values = (now_right[-1], others, *np.subtract(now, before).tolist())
         rows[f"{person} {clip.label}"] = dict(zip(_COLUMNS, values, strict=True))
-        earlier_right, photos_right = [*kept, rest], on_photos
+        before, rests_right = [0.0, *now[1:]], now_right
     return rows
 
 
