@@ -30,6 +30,8 @@ class _Arrival:
     """Nor as far as the networks tell."""
     plain: bool
     """It has the shape and the outline of an object."""
+    vouched_for: bool
+    """The detector knows it. At the picture's edge, where an arm passes for a knife, that takes more."""
 
     @property
     def is_object(self) -> bool:
@@ -37,7 +39,7 @@ class _Arrival:
         change, seen = self.change, self.seen
         if not seen.name:
             return self.clear and self.plain and change.is_plain and not change.light
-        apart = self.alone or change.attached or (self.plain and bool(seen.by_shape))
+        apart = self.alone or change.attached or (self.plain and self.vouched_for)
         return apart and change.outlined > FAINT_OUTLINE
 
 
@@ -86,7 +88,9 @@ def _examine(look: Look, change: Change) -> _Arrival | None:
         return None
     seen.placed_s = look.stamp_s
     plain = change.outlined > 0.5 and has_shape(look.scene.now, region)
-    return _Arrival(seen, change, alone, alone and region.share(look.people) < 0.5, plain)
+    proven = seen.shape_probability > 0.5 and look.rested_s(region) > 2 * UNCOVER_S
+    vouched_for = proven if region.touches_border else bool(seen.by_shape)
+    return _Arrival(seen, change, alone, alone and region.share(look.people) < 0.5, plain, vouched_for)
 
 
 def _lifted_match(look: Look, inventory: Inventory, arrival: _Arrival, is_held: bool) -> Item | None:
