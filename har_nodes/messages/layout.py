@@ -11,7 +11,7 @@ import numpy as np
 from har_nodes.errors import HarError
 from har_nodes.records import Header
 
-MAX_ITEMS = 1024
+MAX_ITEMS = 8192
 MAX_VALUES = 1 << 16
 MAX_TEXT_LENGTH = 1024
 
