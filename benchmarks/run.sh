@@ -6,7 +6,7 @@ export HAR_WEIGHTS=$PWD/build/test-weights HAR_HOME=$PWD/build/bench/home
 mkdir -p build/bench
 cp build/test-weights/*.pt build/bench
 
-for topic in ${TOPICS:-from_file live classifier counter gallery recipes solver commands}; do
+for topic in ${TOPICS:-from_file live classifier counter gallery recipes solver teaching commands}; do
   printf '\n## %s\n\n' "$topic"
   if [ "$topic" = solver ]; then
     build/solver-venv/bin/python benchmarks/solver.py
