@@ -7,8 +7,10 @@ venv=${VENV:-build/venv}
 
 if [ -n "${ROS_DISTRO:-}" ]; then
   "${PYTHON:-python3}" -m venv --system-site-packages $venv
-  # The distribution's cv_bridge is built against the system's NumPy, so pip must not replace that.
-  ros=("numpy==$("${PYTHON:-python3}" -c 'import numpy; print(numpy.__version__)')" colcon-cmake colcon-ros)
+  # The distribution's cv_bridge is built against the system's NumPy, so pip must keep to that series.
+  # Not to its very version: ONNX Runtime needs 1.21.6, and Humble has 1.21.5.
+  numpy=$("${PYTHON:-python3}" -c 'import numpy; print(numpy.__version__)')
+  ros=("numpy==${numpy%.*}.*" colcon-cmake colcon-ros)
 else
   "${PYTHON:-python3}" -m venv $venv
   ros=("numpy<2" -r tools/requirements-ros.txt)

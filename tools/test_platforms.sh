@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 unset PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH
 
 declare -A platforms=(
-  [humble]="3.10 numpy==1.21.5 scipy==1.8.0 opencv-python==4.5.4.60"
+  [humble]="3.10 numpy==1.21.6 scipy==1.8.0 opencv-python==4.5.4.60"
   [jazzy]="3.12 numpy==1.26.4 scipy==1.11.4 opencv-python==4.6.0.66"
   [numpy2]="3.13 numpy>=2"
 )
