@@ -42,7 +42,7 @@ def watch(clip, alter, step, stretch, perceiver):
     watchers = [CounterWatcher(CounterSettings(), Gallery(), None) for _ in range(2)]
     outputs = [], []
     perceiver.reset()
-    for index, frame in enumerate(read_video(FOLDER / clip)):
+    for index, frame in enumerate(read_video(clip)):
         if index % step == 0:
             frame = Frame(Header(round(frame.header.stamp_ns * stretch)), alter(frame.image_bgr))
             outputs[0].extend(map(watchers[0].update, [frame, *perceiver.update(frame)]))
@@ -59,12 +59,20 @@ def main(names):
         totals = np.zeros((2, 3), int)
         for clip, labels in labelled_actions(FOLDER).items():
             labels = [TimedAction(label.stamp_s * stretch, label.action) for label in labels]
-            for total, counters in zip(totals, watch(clip, alter, step, stretch, perceiver), strict=True):
+            for total, counters in zip(
+                totals, watch(FOLDER / clip, alter, step, stretch, perceiver), strict=True
+            ):
                 result = score(labels, reported_actions(counters), TOLERANCE_S * max(stretch, 1))
                 total += len(result.found), len(labels), len(result.false)
         print(
             f"| {name} |", *(f"{found} of {count} | {false} |" for found, count, false in totals), flush=True
         )
+    if names == ["all"]:
+        rooms = [
+            watch(clip, *VARIANTS["filmed"], perceiver) for clip in FOLDER.parent.glob("home_video/*.mp4")
+        ]
+        counts = np.sum([[len(reported_actions(counters)) for counters in room] for room in rooms], axis=0)
+        print("| home_video |", *(f"| {count} |" for count in counts))
 
 
 if __name__ == "__main__":

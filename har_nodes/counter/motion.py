@@ -21,6 +21,8 @@ def reduced(image: np.ndarray) -> np.ndarray:
     height, width = image.shape[:2]
     scale = min(math.sqrt(PICTURE_PIXELS / (height * width)), 1)
     size = max(round(width * scale), MIN_SIDE_PX), max(round(height * scale), MIN_SIDE_PX)
+    if height == 1:  # OpenCV 4.5 fails on a single pixel.
+        image = image.repeat(2, axis=0)
     while image.shape[1] > 2 * size[0]:
         image = halved(image)
     return cv2.resize(image, size)

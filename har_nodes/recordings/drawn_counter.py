@@ -171,7 +171,7 @@ def _along(path: np.ndarray, phase: float) -> Place:
 
 def _surface(width_px: int) -> np.ndarray:
     size = (width_px, round(width_px * SIZE_MM[1] / SIZE_MM[0]))
-    return cv2.resize(np.array([[SURFACE_BGR]], np.uint8), size, interpolation=cv2.INTER_NEAREST)
+    return cv2.resize(np.full((2, 2, 3), SURFACE_BGR, np.uint8), size, interpolation=cv2.INTER_NEAREST)
 
 
 def _to_px(image: np.ndarray, points_mm: np.ndarray) -> np.ndarray:
