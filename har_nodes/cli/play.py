@@ -8,6 +8,7 @@ import click
 from har_nodes.cli import options
 
 _FIRST_RECORDS = 10
+_LOOP_PAUSE_S = 0.1
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -60,6 +61,6 @@ def command(
         player = Player(node, with_clock=True)
         player.wait_for(type(first), subscribers if isinstance(first, Frame) else 1, stop)
         player.play(itertools.chain([first], records), stop, speed)
-        while loop and not stop.is_set():
+        while loop and not stop.wait(_LOOP_PAUSE_S):
             player.play(read_source(source, image_topic), stop, speed)
         stop.wait(1.0)  # Reliable messages may still be on their way.

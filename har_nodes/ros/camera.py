@@ -31,6 +31,7 @@ _DEPTH_WAIT_S = 0.02
 # A reliable publisher resends part of a large frame along with the next, and the two then arrive together.
 _QUEUED_FRAMES = 2
 _STALE_AFTER_S = 0.07
+_SPINS_TO_CATCH_UP = 6  # One for each of four subscriptions, one that ends the round, and the newer frame.
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
@@ -64,26 +65,22 @@ class CameraInput:
         self._subscribed_s = self._arrived_s = time.monotonic()
         self._given_s: float | None = None
         self._busy_s = 0.0
-        self._looked_ahead = False
 
     def take(self) -> Frame | RobotPose | None:
         """Wait a moment for the next record."""
         if self._given_s is not None:
             self._busy_s, self._given_s = time.monotonic() - self._given_s, None
+            # Read all that has queued up meanwhile, so that the newer frame takes the older one's place.
+            for _ in range(_SPINS_TO_CATCH_UP if self._busy_s > _STALE_AFTER_S else 0):
+                self._executor.spin_once(0)
         if time.monotonic() - self._checked_s >= _CHECK_PERIOD_S:
             self._check()
-        self._executor.spin_once(_CHECK_PERIOD_S if self._color is None else _DEPTH_WAIT_S)
-        if self._color is not None and self._busy_s > _STALE_AFTER_S and not self._looked_ahead:
-            self._looked_ahead = True
-            self._executor.spin_once(0)  # A newer frame, if one is waiting, takes this one's place.
+        if not (self._pose or self._has_frame()):
+            self._executor.spin_once(_CHECK_PERIOD_S if self._color is None else _DEPTH_WAIT_S)
         if self._pose:
             pose, self._pose = self._pose, None
             return pose
-        if self._color is None:
-            return None
-        if self._assembler.awaits_depth(self._color) and time.monotonic() - self._arrived_s < _DEPTH_WAIT_S:
-            return None
-        return self._assemble()
+        return self._assemble() if self._has_frame() else None
 
     def records(self, stop: threading.Event) -> Iterator[Frame | RobotPose]:
         with self:
@@ -97,6 +94,13 @@ class CameraInput:
     def __exit__(self, *_: object) -> None:
         self._executor.shutdown()
         self._node.destroy_node()
+
+    def _has_frame(self) -> bool:
+        if self._color is None:
+            return False
+        return time.monotonic() - self._arrived_s >= _DEPTH_WAIT_S or not self._assembler.awaits_depth(
+            self._color
+        )
 
     def _on_color(self, message: Any) -> None:
         self._color, self._arrived_s = message, time.monotonic()
@@ -115,7 +119,7 @@ class CameraInput:
     def _assemble(self) -> Frame | None:
         assert self._camera
         color, self._color = self._color, None
-        self._given_s, self._looked_ahead = self._arrived_s, False
+        self._given_s = self._arrived_s
         try:
             frame = restamped(self._assembler.assemble(color), self._clock, time.time_ns())
         except HarError as error:

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from ros_harness import PATIENCE_S, CompressedImage, Image, image_message
+from ros_harness import PATIENCE_S, CompressedImage, Image, find_class, image_message
 
 from har_nodes.messages.cameras import PRESETS
-from har_nodes.records import Frame
+from har_nodes.records import Frame, RobotPose
 from har_nodes.ros.camera import CameraInput
 from har_nodes.ros.discovery import CameraChoice
 from har_nodes.ros.health import Health
@@ -24,6 +24,14 @@ class Watch:
 
     def frame(self, condition=lambda frame: True):
         return self._take_until(lambda record: isinstance(record, Frame) and condition(record))
+
+    def pose(self, busy_s):
+        def is_pose(record):
+            time.sleep(busy_s * isinstance(record, Frame))
+            return isinstance(record, RobotPose)
+
+        self._camera.wants_odometry = lambda: True
+        return self._take_until(is_pose)
 
     def problem(self, subject, words):
         self._take_until(lambda _: words in self.health.problems().get(subject, ""))
@@ -151,3 +159,16 @@ def test_reader_that_was_busy_gets_the_newest_frame(graph):
         time.sleep(0.3)
         assert watch.frame().header.stamp_s == 5
     graph.withdraw("image")
+
+
+def test_reader_that_is_always_behind_still_gets_odometry(graph):
+    odometry = find_class("nav_msgs/msg/Odometry")
+    publisher = graph.publisher(odometry, "odom")
+    with (
+        graph.filming(
+            "image", [GRAY], 60, before=lambda header: publisher.publish(odometry(header=header))
+        ) as stamps,
+        watching(image_topic="image") as watch,
+    ):
+        for _ in range(3):
+            assert watch.pose(busy_s=0.1).header.stamp_ns in stamps
