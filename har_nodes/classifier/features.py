@@ -14,7 +14,7 @@ from har_nodes.classifier.body import Body, Link
 from har_nodes.classifier.history import History
 from har_nodes.classifier.joints import MAX_COORDINATE, read_joints
 from har_nodes.classifier.object_use import CUES, object_cues, scene_cues
-from har_nodes.classifier.pose_cues import PoseCues
+from har_nodes.classifier.pose_cues import PoseCues, cue_shape
 from har_nodes.classifier.tracks import Group, Sighting
 from har_nodes.records import EvidenceKind, Objects
 
@@ -65,6 +65,11 @@ class DefaultFeatures:
         uses = len(objects) * len(CUES) * len(object_memories_s)
         if self.size != len(phases) // 2 + uses + len(scene) + len(appearance_mean):
             raise ValueError("its groups do not add up to its features")
+        cues = np.prod(cue_shape(len(links), in_meters, len(pose_memories_s))) + len(links)
+        if not (
+            taps.shape == gains.shape == (len(taps), len(phases)) and 0 <= taps.min() <= taps.max() < cues
+        ):
+            raise ValueError("its expansion does not fit its joints")
 
     def describer(self) -> _Describer:
         return _Describer(self)
@@ -77,7 +82,7 @@ class DefaultFeatures:
 class _Describer:
     def __init__(self, features: DefaultFeatures) -> None:
         self._features = features
-        self._pose = PoseCues(len(features.links), features.in_meters, features.pose_memories_s)
+        self._pose = PoseCues(features.body, features.in_meters, features.pose_memories_s)
         self._use = History(features.object_memories_s, len(features.objects) * len(CUES), np.float32)
         self._slots = {name: index for index, name in enumerate(features.objects)}
         self._objects: Objects | None = None
@@ -88,8 +93,7 @@ class _Describer:
         features = self._features
         people, names = [sighting.person for sighting in sightings], sightings[0].frame.joint_names
         points, seen = read_joints(people, names, features.joints, features.in_meters)
-        vectors, linked, _ = features.body.vectors(points, seen)
-        cues = self._pose.update(steps_s, vectors, linked)
+        cues = self._pose.update(steps_s, points, seen)
         angles = np.einsum("ntk,tk->nk", cues.take(features.taps, axis=1), features.gains)
         waves, half = np.cos(angles + features.phases), len(features.phases) // 2
         parts = [waves[:, :half] + waves[:, half:]]

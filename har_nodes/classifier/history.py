@@ -16,14 +16,17 @@ class History:
         self._weights = np.zeros((len(memories_s), 1))
         self._means: np.ndarray = np.zeros((len(memories_s), size), dtype)
 
-    def update(self, steps_s: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Take N frames, values (N, size), and return the means after each, (N, memories, size)."""
+    def update(self, steps_s: np.ndarray, values: np.ndarray, cuts: Sequence[bool] = ()) -> np.ndarray:
+        """Take N frames, values (N, size), and return the means after each, (N, memories, size).
+
+        A frame marked in `cuts` starts afresh.
+        """
         decays = np.exp(steps_s[:, None, None] * self._rates)
         means = np.empty((len(values), *self._means.shape), self._means.dtype)
-        for decay, value, mean in zip(decays, values, means, strict=True):
-            gain = 1 - decay
-            self._weights = self._weights * decay + gain
-            np.subtract(value, self._means, out=mean)
+        for index, mean in enumerate(means):
+            gain = 1 - decays[index]
+            self._weights = gain if cuts and cuts[index] else self._weights * decays[index] + gain
+            np.subtract(values[index], self._means, out=mean)
             mean *= (gain / self._weights).astype(mean.dtype)
             mean += self._means
             self._means = mean

@@ -29,6 +29,7 @@ def default_features(
     objects: Sequence[str] = (),
     appearance: tuple[str, np.ndarray] = ("", _NO_MEAN),
     scene: tuple[Sequence[str], np.ndarray] = ((), _NO_MEAN),
+    legs_size: int = LEGS_SIZE,
 ) -> DefaultFeatures:
     """`appearance` is a network and `scene` a detector's classes, each with its mean in training."""
     links, names = choose_links(tracker_names), [joint_name(name) for name in tracker_names]
@@ -39,7 +40,7 @@ def default_features(
     # The legacy generator's stream is the same in every NumPy.
     random = np.random.RandomState(0)
     groups, drawn = [], []
-    for name, size, members in _limbs(links):
+    for name, size, members in _limbs(links, legs_size):
         choices = np.flatnonzero(np.isin(link_of, members))
         drawn.append(random.choice(choices, (CUES_PER_FEATURE, size)))
         ends = [joint for index in members for joint in (links[index].end, other_side(links[index].end))]
@@ -73,14 +74,14 @@ def default_features(
     )
 
 
-def _limbs(links: Sequence[Link]) -> Iterator[tuple[str, int, list[int]]]:
+def _limbs(links: Sequence[Link], legs_size: int) -> Iterator[tuple[str, int, list[int]]]:
     """Yield each group's name, size and links. One side is enough: the mirror image brings the other."""
     parts = [part(link.end) for link in links]
     one_side = [index for index, link in enumerate(links) if not link.end.startswith("right_")]
     limbs = [
         ("arm", ARM_SIZE, [index for index in one_side if parts[index] in ("elbow", "wrist", "hand")]),
         ("upper_body", UPPER_BODY_SIZE, [i for i, name in enumerate(parts) if name not in _LEG_PARTS]),
-        ("legs", LEGS_SIZE, [i for i, name in enumerate(parts) if name in (*_LEG_PARTS, "neck")]),
+        ("legs", legs_size, [i for i, name in enumerate(parts) if name in (*_LEG_PARTS, "neck")]),
     ]
     for name in dict.fromkeys(parts):
         limbs.append((name, JOINT_SIZE, [index for index in one_side if parts[index] == name]))

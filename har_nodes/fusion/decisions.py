@@ -9,10 +9,12 @@ from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.classifier.novelty import EpisodeMean
 from har_nodes.settings import Settings
 
-# A label in force is kept until its confidence or its distance is worse than the threshold by this factor.
-_SLACK = 1.05
-# The way from one activity to the next looks like neither, so UNKNOWN waits this many times as long.
-_DOUBT_FACTOR = 2.5
+# A rival label gains ground only while it leads in probability by more than this.
+_MARGIN = 0.3
+# The way from one activity to the next looks like neither, so a label outlasts this much unfamiliarity.
+_PATIENCE_S = 4.0
+# A label in force is kept down to this part of the model's least confidence.
+_SLACK = 0.95
 
 
 class DecisionSettings(Settings):
@@ -23,39 +25,55 @@ class DecisionSettings(Settings):
         1.0, ge=0.1, le=100, description="Scales how unlike its training an activity may look and be named."
     )
     switch_after_s: float = Field(
-        0.4, ge=0, le=10, description="How long another answer must hold before it is reported."
+        0.7, ge=0, le=10, description="How long a clearly better answer must hold before it is reported."
     )
 
 
 class Decision:
-    """One head's answer for one person. The first frame is answered at once, so a photo needs no more."""
+    """One head's answer for one person. The first frame is answered at once, so a photo needs no more.
+
+    After that, the time in which frames speak against the answer is summed, less the time in which they
+    speak for it. So a clear change is followed soon, and a close call never flickers.
+    """
 
     def __init__(self, head: Head) -> None:
         self._head, self._episode = head, EpisodeMean()
         self._answer: int | None = None
         self._stamp_s: float | None = None
-        self._agreed_s = 0.0
+        self._against_s = self._unfamiliar_s = 0.0
 
     def update(
         self, stamp_s: float, x: np.ndarray, probabilities: np.ndarray | None, settings: DecisionSettings
     ) -> int | None:
         """Return the index of the label in force, or None for unknown, which no `probabilities` ask for."""
-        step_s = math.inf if self._stamp_s is None else stamp_s - self._stamp_s
-        wanted = None if probabilities is None else self._wanted(step_s, x, probabilities, settings)
-        waited = stamp_s - self._agreed_s > settings.switch_after_s * (_DOUBT_FACTOR if wanted is None else 1)
-        if wanted == self._answer or waited or self._stamp_s is None:
-            self._answer, self._agreed_s = wanted, stamp_s
+        first = self._stamp_s is None
+        step_s = 0.0 if self._stamp_s is None else max(stamp_s - self._stamp_s, 0.0)
         self._stamp_s = stamp_s
+        wanted, familiar, strength = None, True, 1.0
+        if probabilities is not None:
+            best = int(probabilities.argmax())
+            familiar = self._is_familiar(step_s, x, best, settings)
+            wanted = best if self._is_sure(best, probabilities, settings) else None
+            if self._answer is None:
+                wanted = wanted if familiar else None
+            elif wanted is not None and self._is_sure(self._answer, probabilities, settings):
+                strength = (float(probabilities[best] - probabilities[self._answer]) - _MARGIN) / (
+                    1 - _MARGIN
+                )
+        self._against_s = max(self._against_s + step_s * (-1 if wanted == self._answer else strength), 0.0)
+        self._unfamiliar_s = max(self._unfamiliar_s + (-step_s if familiar else step_s), 0.0)
+        if first or self._against_s > settings.switch_after_s:
+            self._answer, self._against_s = wanted, 0.0
+        if self._answer is None or self._unfamiliar_s > _PATIENCE_S:
+            self._answer, self._unfamiliar_s = None, 0.0
         return self._answer
 
-    def _wanted(
-        self, step_s: float, x: np.ndarray, probabilities: np.ndarray, settings: DecisionSettings
-    ) -> int | None:
-        head, best = self._head, int(probabilities.argmax())
-        confidence, slack = float(probabilities[best]), _SLACK if best == self._answer else 1.0
-        if head.max_distance < math.inf:
-            distance = head.distance(self._episode.update(step_s, x, best), best)
-            if distance > head.max_distance * settings.novelty_tolerance * slack:
-                return None
-        sure = confidence * slack >= head.min_confidence and confidence >= settings.min_confidence
-        return best if sure and head.labels[best] != BACKGROUND else None
+    def _is_familiar(self, step_s: float, x: np.ndarray, best: int, settings: DecisionSettings) -> bool:
+        limit = self._head.max_distance * settings.novelty_tolerance
+        return limit == math.inf or self._head.distance(self._episode.update(step_s, x, best), best) <= limit
+
+    def _is_sure(self, index: int, probabilities: np.ndarray, settings: DecisionSettings) -> bool:
+        least = max(
+            self._head.min_confidence * (_SLACK if index == self._answer else 1), settings.min_confidence
+        )
+        return float(probabilities[index]) >= least and self._head.labels[index] != BACKGROUND

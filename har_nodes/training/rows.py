@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from har_nodes.classifier.layout import default_features
+from har_nodes.classifier.layout import LEGS_SIZE, default_features
 from har_nodes.classifier.joints import joint_name, lacking
 from har_nodes.classifier.object_use import scene_cues
 from har_nodes.classifier.paper_features import ATTRIBUTES, PaperFeatures
@@ -89,6 +89,7 @@ def choose_features(
     kind: str = "default",
     objects: Sequence[str] | None = None,
     in_meters: bool | None = None,
+    legs_size: int = LEGS_SIZE,
 ) -> Features:
     """Lay features out for the joints, objects and appearance that `clips` have.
 
@@ -107,7 +108,7 @@ def choose_features(
     slots = tuple(dict.fromkeys(chosen))
     features: Features
     if kind == "default":
-        features = default_features(names, in_meters, slots, _appearance(firsts), _scene(firsts))
+        features = default_features(names, in_meters, slots, _appearance(firsts), _scene(firsts), legs_size)
     else:
         attributes = ATTRIBUTES if kind == "paper" else ("probability",)
         features = PaperFeatures(tuple(dict.fromkeys(map(joint_name, names))), in_meters, slots, attributes)

@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scenes.stick_people import clips
+
+from har_nodes import storage
+from har_nodes.classifier import layout
+from har_nodes.classifier.model import Model, default_model_path
+from har_nodes.errors import HarError
+from har_nodes.training.fit import Options, train
+from har_nodes.training.rows import clip_rows
+
+CLIPS = clips(people=[0], holding="cup")
+
+
+@pytest.fixture(scope="module", params=["default", "paper"])
+def model(request):
+    trained = train(CLIPS, Options(features=request.param))
+    return replace(trained, posture=replace(trained.activity, labels=("a", "b", "c")), about={"by": "ünï"})
+
+
+def test_a_stored_model_scores_the_same_when_new_models_are_laid_out_otherwise(model, tmp_path, monkeypatch):
+    model.save(tmp_path / "model.npz")
+    monkeypatch.setattr(layout, "POSE_MEMORIES_S", (1, 2, 3))
+    monkeypatch.setattr(layout, "ARM_SIZE", 7)
+    loaded = Model.load(tmp_path / "model.npz")
+    before, after = (one.activity.scores(clip_rows(one.features, CLIPS[1]).x) for one in (model, loaded))
+    np.testing.assert_array_equal(before, after)
+    assert (loaded.posture.labels, loaded.about) == (("a", "b", "c"), {"by": "ünï"})
+    assert loaded.activity.statistics.class_weights == pytest.approx(dict.fromkeys(model.labels, 40))
+
+
+def test_the_taught_model_comes_before_the_starter(model, har_home):
+    assert default_model_path() == storage.BUNDLED / "starter.npz"
+    model.save(har_home / "model.npz")
+    assert Model.load(None).labels == ("resting", "calling", "waving")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda facts, arrays: arrays.pop("activity.weights"),
+        lambda facts, arrays: arrays["posture.intercept"].fill(np.nan),
+        lambda facts, arrays: facts["activity"]["labels"].pop(),
+        lambda facts, arrays: facts["features"]["objects"].append("spoon"),
+        lambda facts, arrays: facts.update(feature_kind="other"),
+    ],
+)
+def test_a_damaged_model_is_refused_by_name(model, tmp_path, damage):
+    path = tmp_path / "model.npz"
+    replace(
+        model,
+        activity=replace(model.activity, stored_statistics={}),
+        posture=replace(model.posture, stored_statistics={}),
+    ).save(path)
+    facts, arrays = storage.load_arrays(path, "model", 1)
+    damage(facts, arrays)
+    storage.save_arrays(path, "model", 1, facts, arrays)
+    with pytest.raises(HarError, match=r"model\.npz: the model is damaged"):
+        Model.load(path)

@@ -1,0 +1,107 @@
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import pytest
+from scenes.stick_people import changed, clips, figure, frame, perform, pose_m, showing
+
+from har_nodes.errors import HarError
+from har_nodes.fusion.decisions import DecisionSettings
+from har_nodes.fusion.recognizer import MAX_ABSENT_PEOPLE, Recognizer
+from har_nodes.records import EvidenceKind, State
+from har_nodes.training.fit import train
+from har_nodes.training.scoring import answers
+
+STRANGER = 9
+
+
+@pytest.fixture(scope="module")
+def model():
+    background = [replace(clip, label="unknown") for clip in clips(["resting"])]
+    drinking = [replace(clip, label="drinking") for clip in clips(["calling"], holding="cup")]
+    trained = train([*background, *drinking, *clips(["calling", "waving"])])
+    posture = replace(trained.activity, labels=("standing",) * 4, max_distance=np.inf)
+    return replace(trained, posture=posture)
+
+
+def runs(model, records):
+    return [label for label, _ in groupby(activity.label for activity in answers(model, records))]
+
+
+@pytest.mark.parametrize("rate_hz", [2, 30])
+@pytest.mark.parametrize(
+    ("activity", "holding", "label"),
+    [("calling", "", "calling"), ("calling", "cup", "drinking"), ("resting", "", ""), ("cheering", "", "")],
+)
+def test_a_stranger_gets_one_answer_from_the_first_frame_on(model, activity, holding, label, rate_hz):
+    assert runs(model, perform(activity, STRANGER, rate_hz=rate_hz, holding=holding)) == [label]
+
+
+def test_the_background_class_is_unknown_and_not_among_the_labels(model):
+    *_, answer = answers(model, perform("resting", STRANGER))
+    assert (answer.state, answer.posture) == (State.UNKNOWN, "standing")
+    assert answer.labels == ("drinking", "calling", "waving")
+    assert answer.probabilities.sum() < 0.1
+    assert answer.evidence
+
+
+def test_the_evidence_for_drinking_is_the_cup_and_an_absent_cup_is_no_evidence(model):
+    *_, drinking = answers(model, perform("calling", STRANGER, holding="cup"))
+    *_, calling = answers(model, perform("calling", STRANGER))
+    assert (drinking.evidence[0].kind, drinking.evidence[0].name) == (EvidenceKind.OBJECT, "cup")
+    assert {item.kind for item in calling.evidence} == {EvidenceKind.JOINT}
+    assert 0.5 < sum(item.share for item in drinking.evidence) <= 1 + 1e-6
+
+
+def test_a_change_is_followed_within_a_second_and_a_half(model):
+    records = perform("calling", STRANGER) + perform("waving", STRANGER, start_s=4)
+    assert runs(model, records) == ["calling", "waving"]
+    assert next(one for one in answers(model, records) if one.label == "waving").header.stamp_s < 5.5
+
+
+def test_a_few_wrong_or_broken_frames_change_nothing(model):
+    records = perform("calling", STRANGER, rate_hz=30)
+    records[40:43] = perform("waving", STRANGER, rate_hz=30)[40:43]
+    records[80:85] = changed(records[80:85], joints_px=lambda px: px * np.nan)
+    assert runs(model, records) == ["calling"]
+
+
+@pytest.mark.parametrize("parts", [("hip", "knee", "ankle"), ("nose", "eye", "ear"), ("elbow", "wrist")])
+def test_a_part_of_a_body_gives_neither_activity_nor_posture(model, parts):
+    lenient = replace(model, activity=replace(model.activity, max_distance=np.inf, labels=tuple("abcd")))
+    assert {(one.state, one.posture) for one in answers(lenient, showing(perform("calling"), *parts))} == {
+        (State.UNKNOWN, "")
+    }
+
+
+def test_two_people_keep_their_own_histories_in_any_order(model):
+    recognizer = Recognizer(model)
+    for index in range(30):
+        people = figure(pose_m("calling"), 1, 150), figure(pose_m("waving", index / 10), 2, 450)
+        found = recognizer.update(frame(index / 10, *people[:: 1 if index % 2 else -1]), None)
+    assert {one.person_id: one.label for one in found} == {1: "calling", 2: "waving"}
+
+
+def test_a_new_threshold_applies_to_someone_already_in_view(model):
+    recognizer, records = Recognizer(model), perform("calling", STRANGER)
+    assert recognizer.update(records[0], None)[0].label == "calling"
+    recognizer.settings = DecisionSettings(novelty_tolerance=0.1)
+    assert [recognizer.update(record, None)[0].state for record in records[1:]][-1] == State.UNKNOWN
+
+
+def test_ever_new_ids_take_bounded_memory(model):
+    recognizer = Recognizer(model)
+    for index in range(200):
+        recognizer.update(frame(0, figure(pose_m("calling"), index)), None)
+    assert len(recognizer._people) == MAX_ABSENT_PEOPLE + 1
+
+
+def test_what_the_model_cannot_read_is_told(model):
+    recognizer, (record,) = Recognizer(model), perform("calling", duration_s=0.1)
+    (answer,) = recognizer.update(*changed([record], joints_px=lambda px: px[:0]), None)
+    assert answer.state == State.UNKNOWN
+    assert "needs joints_px" in recognizer.notes[0]
+    recognizer.update(record, None)
+    assert recognizer.notes == ()
+    with pytest.raises(HarError, match="cannot read a skeleton of j0, j1"):
+        recognizer.update(replace(record, joint_names=tuple(f"j{index}" for index in range(17))), None)
