@@ -48,7 +48,9 @@ OBJECTS = (
         "wine_glass",
     ),
 )
-_FILMINGS = 3000
+# More than other models have, for the postures, and as many as keep the file under 10 MB.
+_LEGS_SIZE = 368
+_FILMINGS = 4000
 # How much more often than others a take is filmed. Few show a bite.
 _FILMING_ODDS = {"eating": 10.0, "drinking": 2.0, "calling": 2.0}
 # Each label's weight in each source, with "" for the others. To miss a call costs a robot the most, and
@@ -64,7 +66,7 @@ _MIN_CONFIDENCE = 0.35
 def build_starter(data: Path, weights: Path | None) -> Model:
     near, far = read_photos(data, Observer(weights))
     takes, _ = read_takes(data)
-    features = choose_features(near, objects=OBJECTS)
+    features = choose_features(near, objects=OBJECTS, legs_size=_LEGS_SIZE)
     rng = np.random.default_rng(0)
     near_activities, near_postures = _photo_samples(features, near, rng)
     far_activities, far_postures = _photo_samples(features, far, rng)
