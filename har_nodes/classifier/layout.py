@@ -9,12 +9,11 @@ from har_nodes.classifier.features import DefaultFeatures
 from har_nodes.classifier.joints import joint_name, other_side, sources
 from har_nodes.classifier.object_use import CUES
 from har_nodes.classifier.pose_cues import cue_shape
-from har_nodes.classifier.tracks import Group
+from har_nodes.classifier.tracks import SMOOTHING_S, Group
 from har_nodes.records import EvidenceKind
 
 POSE_MEMORIES_S = (0.1, 0.3, 1.5)
 OBJECT_MEMORIES_S = (0.3, 8.0)
-SMOOTHING_S = 0.3
 # Radians per unit of each kind of pose cue, and of a link's flag.
 CUE_GAINS, FLAG_GAIN = (3.5, 3.5, 2.7, 3.3, 3.3, 3.3), 0.5
 CUES_PER_FEATURE = 8
@@ -30,6 +29,7 @@ def default_features(
     appearance: tuple[str, np.ndarray] = ("", _NO_MEAN),
     scene: tuple[Sequence[str], np.ndarray] = ((), _NO_MEAN),
     legs_size: int = LEGS_SIZE,
+    smoothing_s: float = SMOOTHING_S,
 ) -> DefaultFeatures:
     """`appearance` is a network and `scene` a detector's classes, each with its mean in training."""
     links, names = choose_links(tracker_names), [joint_name(name) for name in tracker_names]
@@ -65,7 +65,7 @@ def default_features(
         groups=groups,
         pose_memories_s=POSE_MEMORIES_S,
         object_memories_s=OBJECT_MEMORIES_S,
-        smoothing_s=SMOOTHING_S,
+        smoothing_s=smoothing_s,
         taps=np.hstack([taps, origins[taps]]),
         gains=np.hstack([gains, gains * signs[taps]]).astype(np.float32),
         phases=np.tile(phases, 2).astype(np.float32),

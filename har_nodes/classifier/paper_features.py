@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from har_nodes.classifier.joints import MAX_COORDINATE, read_joints, sources
-from har_nodes.classifier.tracks import Group, Sighting
+from har_nodes.classifier.tracks import SMOOTHING_S, Group, Sighting
 from har_nodes.records import DetectedObject, EvidenceKind
 
 ATTRIBUTES = ("probability", "color", "shape", "distance")
@@ -27,7 +27,7 @@ class PaperFeatures:
         in_meters: bool,
         objects: Sequence[str],
         attributes: Sequence[str] = ATTRIBUTES,
-        smoothing_s: float = 0.4,
+        smoothing_s: float = SMOOTHING_S,
     ) -> None:
         self.joints, self.in_meters, self.objects = tuple(joints), in_meters, tuple(objects)
         self.attributes, self.smoothing_s = tuple(attributes), smoothing_s

@@ -14,6 +14,8 @@ from har_nodes.records import EvidenceKind, Objects, Skeleton, Skeletons
 OBJECTS_EXPIRE_S = 3.0
 # Someone unseen for this long starts without a history.
 FORGET_AFTER_S = 2.5
+# The memory of the running mean of t and o, to which Eq. (6) is applied.
+SMOOTHING_S = 0.5
 
 
 class Group(NamedTuple):

@@ -52,7 +52,8 @@ class Recognizer:
         known = {key: one for key, one in self._people.items() if continues(one.frame, skeletons)}
         present, answers = {}, []
         for skeleton in skeletons.skeletons:
-            person = present[skeleton.id] = known.pop(skeleton.id, None) or self._meet(skeletons)
+            person = known.pop(skeleton.id) if skeleton.id in known else self._meet(skeletons)
+            present[skeleton.id] = person
             person.frame = skeletons
             answers.append(self._answer(person, Sighting(skeletons, skeleton, objects)))
         self._people = dict(list(known.items())[-MAX_ABSENT_PEOPLE:]) | present
@@ -115,7 +116,7 @@ class Recognizer:
 
 
 def _needed_joints(joints: tuple[str, ...]) -> np.ndarray:
-    """Return (lists, joints): which of a model's joints satisfy each list. If it has none of one, any does."""
+    """Return (lists, joints): which of a model's joints satisfy each list. Lacking one, any will do."""
     needs = np.array(
         [[part(joint) in parts for joint in joints] for parts in (*_FOR_ACTIVITY, *_FOR_POSTURE)]
     )

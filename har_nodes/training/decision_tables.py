@@ -77,7 +77,7 @@ def _changes(benchmark: Benchmark) -> dict[str, float]:
 
 
 def _followed(head: Head, rows: Rows, truths: Sequence[str], starts_s: np.ndarray) -> tuple[int, list[float]]:
-    """Return the number of spurious changes, and the delay after each real one; if missed, its whole length."""
+    """Count spurious changes, and time each real one. One that is missed takes its whole recording."""
     reported = np.array(reported_labels(head, rows))
     changes, delays_s = int((reported[1:] != reported[:-1]).sum()), []
     for index, (start_s, end_s) in enumerate(pairwise(starts_s)):

@@ -1,4 +1,4 @@
-"""The paper's comparisons on one benchmark: its norms, its λ, its two cues, its features and its baselines."""
+"""The paper's comparisons on one benchmark: its norms, λ, two cues, features and baselines."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from har_nodes.classifier.layout import LEGS_SIZE, default_features
 from har_nodes.classifier.joints import joint_name, lacking
+from har_nodes.classifier.layout import default_features
 from har_nodes.classifier.object_use import scene_cues
 from har_nodes.classifier.paper_features import ATTRIBUTES, PaperFeatures
 from har_nodes.classifier.tracks import Features, Sighting, Track, continues
@@ -89,12 +89,12 @@ def choose_features(
     kind: str = "default",
     objects: Sequence[str] | None = None,
     in_meters: bool | None = None,
-    legs_size: int = LEGS_SIZE,
+    **layout: Any,
 ) -> Features:
     """Lay features out for the joints, objects and appearance that `clips` have.
 
     Unless `in_meters` says otherwise, the default features use pixels, which outlast a depth camera, and
-    the paper's use meters; each takes the other where a clip has only that.
+    the paper's use meters; each takes the other where a clip has only that. `layout` goes to `default_features`.
     """
     firsts = [first for clip in clips if (first := next(sightings(clip), None))]
     if not firsts:
@@ -108,7 +108,7 @@ def choose_features(
     slots = tuple(dict.fromkeys(chosen))
     features: Features
     if kind == "default":
-        features = default_features(names, in_meters, slots, _appearance(firsts), _scene(firsts), legs_size)
+        features = default_features(names, in_meters, slots, _appearance(firsts), _scene(firsts), **layout)
     else:
         attributes = ATTRIBUTES if kind == "paper" else ("probability",)
         features = PaperFeatures(tuple(dict.fromkeys(map(joint_name, names))), in_meters, slots, attributes)

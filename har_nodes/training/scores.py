@@ -21,7 +21,7 @@ class Scores:
     predictions: list[dict[str, str]] = field(default_factory=list)
 
     def add(self, clip: Clip, labels: Sequence[str], scores: np.ndarray) -> None:
-        """Count a clip's scores (N, C). Its answer is the best mean score; with nobody in it, it is a miss."""
+        """Count a clip's scores (N, C). The best mean score wins; one without a person is a miss."""
         answers = [labels[index] for index in scores.argmax(axis=1)] or [NOBODY]
         self.frames.update((clip.label, answer) for answer in answers)
         label = labels[scores.mean(axis=0).argmax()] if len(scores) else NOBODY

@@ -17,6 +17,8 @@ from har_nodes.training.problem import Problem
 # Each λ here is per row. At 1, no group of a standardized problem is left.
 LAMBDAS = 0.03 * 0.4 ** np.arange(8)
 DEFAULT_LAMBDA = 0.002
+# A few people rank λ noisily, so λ1 and λ2 part only if that takes the loss below this share.
+CLEAR_GAIN = 0.95
 SHARPNESSES = np.geomspace(1, 30, 36)
 # In units of a training frame's distance from its class: the limit with nothing to hold out, and the least.
 UNVALIDATED_DISTANCE, LEAST_DISTANCE = 3.0, 1.0
@@ -59,7 +61,9 @@ class Validation:
                 break
         shared = LAMBDAS[best]
         factors = (1,) if self._splits[0][0].of_joint.all() else (1, 2, 0.5)
-        return min((pair(shared * factor, shared / factor) for factor in factors), key=self._loss)
+        together = pair(shared, shared)
+        apart = min((pair(shared * factor, shared / factor) for factor in factors), key=self._loss)
+        return apart if self._loss(apart) < CLEAR_GAIN * self._loss(together) else together
 
     def calibrated(self, head: Head, lambdas: tuple[float, float], kept_share: float) -> Head:
         """Set the sharpness with the least log loss, and the distance within which `kept_share` lies."""

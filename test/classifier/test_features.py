@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scenes.stick_people import changed, figure, frame, held, perform, pose_m, showing
 from scipy.spatial.transform import Rotation

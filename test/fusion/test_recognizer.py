@@ -83,7 +83,7 @@ def test_two_people_keep_their_own_histories_in_any_order(model):
 
 
 def test_a_new_threshold_applies_to_someone_already_in_view(model):
-    recognizer, records = Recognizer(model), perform("calling", STRANGER)
+    recognizer, records = Recognizer(model), perform("calling", STRANGER, duration_s=5)
     assert recognizer.update(records[0], None)[0].label == "calling"
     recognizer.settings = DecisionSettings(novelty_tolerance=0.1)
     assert [recognizer.update(record, None)[0].state for record in records[1:]][-1] == State.UNKNOWN
