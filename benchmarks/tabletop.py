@@ -59,18 +59,16 @@ def main(names):
         totals = np.zeros((2, 3), int)
         for clip, labels in labelled_actions(FOLDER).items():
             labels = [TimedAction(label.stamp_s * stretch, label.action) for label in labels]
-            for total, counters in zip(
-                totals, watch(FOLDER / clip, alter, step, stretch, perceiver), strict=True
-            ):
+            outputs = watch(FOLDER / clip, alter, step, stretch, perceiver)
+            for total, counters in zip(totals, outputs, strict=True):
                 result = score(labels, reported_actions(counters), TOLERANCE_S * max(stretch, 1))
                 total += len(result.found), len(labels), len(result.false)
         print(
             f"| {name} |", *(f"{found} of {count} | {false} |" for found, count, false in totals), flush=True
         )
     if names == ["all"]:
-        rooms = [
-            watch(clip, *VARIANTS["filmed"], perceiver) for clip in FOLDER.parent.glob("home_video/*.mp4")
-        ]
+        clips = FOLDER.parent.glob("home_video/*.mp4")
+        rooms = [watch(clip, *VARIANTS["filmed"], perceiver) for clip in clips]
         counts = np.sum([[len(reported_actions(counters)) for counters in room] for room in rooms], axis=0)
         print("| home_video |", *(f"| {count} |" for count in counts))
 

@@ -87,7 +87,9 @@ def _examine(look: Look, change: Change) -> _Arrival | None:
     if not seen.by_shape and look.is_enclosed(region):
         return None
     seen.placed_s = look.stamp_s
-    plain = change.outlined > 0.5 and has_shape(look.scene.now, region)
+    # What is clear, like a bottle, has a ragged body but a whole outline.
+    whole = change.outlined > 0.85 and change.zone.area > SMALL_AREA_PX and change.zone.solidity > 0.85
+    plain = whole or (change.outlined > 0.5 and has_shape(look.scene.now, region))
     proven = seen.shape_probability > 0.5 and look.rested_s(region) > 2 * UNCOVER_S
     vouched_for = proven if region.touches_border else bool(seen.by_shape)
     return _Arrival(seen, change, alone, alone and region.share(look.people) < 0.5, plain, vouched_for)

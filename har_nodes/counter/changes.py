@@ -47,6 +47,8 @@ def read_change(look: Look, zone: Region, items: list[Item], others: np.ndarray)
     if edges.left:
         body = scene.body_of(parts[0])
         gone = [item for item in items if item.region.share(scene.changed) > 0.5]
+        if all(item.doubtful for item in gone):
+            gone = sorted(gone, key=lambda item: -item.region.area)[:1]
         # The shape that is left behind is a better outline than a survey's or a detector's.
         if len(gone) == 1 and (gone[0].doubtful or box_overlap(gone[0].region.box, body.box) > 0.6):
             light &= box_overlap(gone[0].region.box, body.box) < 0.6

@@ -49,13 +49,20 @@ def test_surface_and_camera_do_not_change_the_events(edits, width_px):
 
 
 @pytest.mark.parametrize(("rate_hz", "width_px"), [(30, 640), (15, 250), (10, 320), (5, 1280)])
-def test_event_follows_rest_within_half_a_second_at_any_rate(rate_hz, width_px):
+def test_events_are_the_same_at_any_rate_and_size(rate_hz, width_px):
     counters = watch(SHORT.frames(rate_hz, width_px))
     assert events(counters) == SHORT_EVENTS
-    # The hand has cleared an object a third of the way through its withdrawal.
-    rests_s = [0.6 + STEP_S * 7 / 9, 3 + STEP_S * 7 / 9 + 0.1, 5.4 + STEP_S * 2 / 3]
-    delays_s = np.subtract([stamp_s for stamp_s, _ in timed_events(counters)], rests_s)
-    assert delays_s.max() <= (0.5 if rate_hz >= 10 else 0.8)
+    assert all(x <= y.end_s + 0.5 for (x, _), y in zip(timed_events(counters), SHORT.events(), strict=True))
+
+
+@pytest.mark.parametrize("rate_hz", [30, 25, 15, 10])
+@pytest.mark.parametrize("rest_s", [1.0, 1.04, 1.08])
+def test_event_follows_rest_within_half_a_second(rate_hz, rest_s):
+    before, after = SHORT.draw(0), SHORT.draw(8)
+    frames = edited(scene(extra_s=1.5).frames(rate_hz), lambda _, at_s: before if at_s < rest_s else after)
+    counters = watch(frames)
+    assert sorted(events(counters)) == sorted(SHORT_EVENTS)
+    assert all(0.1 < stamp_s - rest_s <= 0.5 for stamp_s, _ in timed_events(counters))
 
 
 @pytest.mark.parametrize("enrolled", [True, False])
