@@ -16,8 +16,8 @@ from har_nodes.records import Activity, Objects, Point, Skeleton, Skeletons, Sta
 # People who are out of view are remembered for a moment, but no more of them than this.
 MAX_ABSENT_PEOPLE = 64
 _POSTURE_SETTINGS = DecisionSettings(switch_after_s=0.15)
-# Legs alone or a head alone say too little: an answer takes one part from each of its lists.
-_FOR_ACTIVITY = (("head", "nose", "neck", "shoulder"), ("elbow", "wrist", "hand"))
+# An answer takes one part from each of its lists: legs alone give none, and a head alone no posture.
+_FOR_ACTIVITY = (("head", "nose", "neck", "shoulder"),)
 _FOR_POSTURE = (("neck", "shoulder"), ("pelvis", "hip"))
 
 
@@ -68,8 +68,8 @@ class Recognizer:
         (x,), (seen,) = person.track.update([sighting])
         header, skeleton, head = sighting.frame.header, sighting.person, self.model.activity
         probabilities = head.probabilities(x)
-        has_top, has_arm, has_shoulder, has_hip = np.dot(self._needs, seen).tolist()
-        allowed = probabilities if has_top and has_arm else None
+        has_top, has_shoulder, has_hip = np.dot(self._needs, seen).tolist()
+        allowed = probabilities if has_top else None
         answer = person.activity.update(header.stamp_s, x, allowed, self.settings)
         leading = int(probabilities.argmax()) if answer is None else answer
         return Activity(

@@ -61,12 +61,13 @@ def row_chunks(features: Features, clip: Clip) -> Iterator[Rows]:
         except HarError as error:
             raise HarError(f"{clip.source}: {error}") from None
         x, seen = track.update(run)
-        kept = seen.any(axis=1) & [clip.covers(one.frame.header.stamp_ns) for one in run]
+        looks = [bool(features.network) and len(one.person.appearance) > 0 for one in run]
+        kept = (seen.any(axis=1) | looks) & [clip.covers(one.frame.header.stamp_ns) for one in run]
         yield Rows(x[kept], np.array([one.frame.header.stamp_s for one in run])[kept])
 
 
 def clip_rows(features: Features, clip: Clip) -> Rows:
-    """Return the main person's features in each frame of the window in which a joint is seen."""
+    """Return the main person's features in each frame of the window that has a joint or appearance."""
     chunks = [Rows(np.zeros((0, features.size), np.float32), np.zeros(0)), *row_chunks(features, clip)]
     return Rows(*map(np.concatenate, zip(*chunks, strict=True)))
 

@@ -66,11 +66,18 @@ def test_a_few_wrong_or_broken_frames_change_nothing(model):
     assert runs(model, records) == ["calling"]
 
 
-@pytest.mark.parametrize("parts", [("hip", "knee", "ankle"), ("nose", "eye", "ear"), ("elbow", "wrist")])
-def test_a_part_of_a_body_gives_neither_activity_nor_posture(model, parts):
+@pytest.mark.parametrize(
+    ("parts", "state"),
+    [
+        (("hip", "knee", "ankle"), State.UNKNOWN),
+        (("elbow", "wrist"), State.UNKNOWN),
+        (("nose", "eye", "ear"), State.RECOGNIZED),
+    ],
+)
+def test_a_part_of_a_body_gives_no_posture_and_only_a_head_an_activity(model, parts, state):
     lenient = replace(model, activity=replace(model.activity, max_distance=np.inf, labels=tuple("abcd")))
     assert {(one.state, one.posture) for one in answers(lenient, showing(perform("calling"), *parts))} == {
-        (State.UNKNOWN, "")
+        (state, "")
     }
 
 
