@@ -1,13 +1,15 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes.stick_people import clips
+from scenes.stick_people import clips, figure, frame, held, pose_m
 
 from har_nodes import storage
 from har_nodes.classifier import layout
 from har_nodes.classifier.model import Model, default_model_path
 from har_nodes.errors import HarError
+from har_nodes.recordings.clips import Clip
 from har_nodes.training.fit import Options, train
 from har_nodes.training.rows import clip_rows
 
@@ -59,3 +61,15 @@ def test_a_damaged_model_is_refused_by_name(model, tmp_path, damage):
     storage.save_arrays(path, "model", 1, facts, arrays)
     with pytest.raises(HarError, match=r"model\.npz: the model is damaged"):
         Model.load(path)
+
+
+def waving_with_a_cup():
+    frames = [frame(index / 10, figure(pose_m("waving", index / 10))) for index in range(20)]
+    return Clip("", "", [held(frames[0], "cup"), *frames])
+
+
+def test_a_model_of_format_1_still_gives_the_scores_that_it_was_stored_with():
+    """Never regenerate the file: if this fails, users' models have changed their meaning."""
+    model = Model.load(Path(__file__).with_name("format_1.npz"))
+    scores = model.activity.scores(clip_rows(model.features, waving_with_a_cup()).x)
+    np.testing.assert_allclose(scores, model.about["scores"], atol=1e-3)
