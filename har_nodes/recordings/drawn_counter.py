@@ -160,8 +160,8 @@ def draw_arm(image: np.ndarray, hand: Place) -> None:
     """Draw an arm that reaches from the counter's near edge to `hand`."""
     wrist, shoulder = (hand[0], hand[1] - 70), (OUT_OF_VIEW[0] / 2 + hand[0] / 2, hand[1] - 800)
     for start, end, width_mm, color in ((hand, wrist, 55, SKIN_BGR), (wrist, shoulder, 70, SLEEVE_BGR)):
-        ends = np.round(_to_px(image, np.array([start, end]))).astype(int).tolist()
-        cv2.line(image, *ends, color, round(width_mm * image.shape[1] / SIZE_MM[0]), cv2.LINE_AA)
+        near, far = np.round(_to_px(image, np.array([start, end]))).astype(int).tolist()
+        cv2.line(image, near, far, color, round(width_mm * image.shape[1] / SIZE_MM[0]), cv2.LINE_AA)
 
 
 def _along(path: np.ndarray, phase: float) -> Place:
