@@ -1,7 +1,7 @@
 """Trains the starter: an activity head and a posture head on the same features."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from har_nodes.classifier.head import BACKGROUND
+from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.classifier.model import Model
 from har_nodes.classifier.tracks import Features
 from har_nodes.recordings.clips import Clip
@@ -50,23 +50,27 @@ OBJECTS = (
 )
 # More than other models have, for the postures, and as many as keep the file under 10 MB.
 _LEGS_SIZE = 368
-_FILMINGS = 4000
+# Less than other models have, since a posture changes in half a second.
+_SMOOTHING_S = 0.15
+_FILMINGS = 5000
 # How much more often than others a take is filmed. Few show a bite.
 _FILMING_ODDS = {"eating": 10.0, "drinking": 2.0, "calling": 2.0}
 # Each label's weight in each source, with "" for the others. To miss a call costs a robot the most, and
 # most of what it sees across a room is no activity.
-_NEAR_WEIGHTS = {"": 1.0, "calling": 2.0, "texting": 2.0, BACKGROUND: 1.2}
-_FAR_WEIGHTS = {"": 0.3, BACKGROUND: 1.8}
-_TAKE_WEIGHTS = {"": 0.4, BACKGROUND: 1.2}
+_NEAR_WEIGHTS = {"": 1.0, "calling": 2.0, "texting": 2.3, "drinking": 1.4}
+_FAR_WEIGHTS = {"": 0.3, "texting": 0.08, "using_laptop": 0.15, BACKGROUND: 2.0}
+_TAKE_WEIGHTS = {"": 0.4, "eating": 1.0, "drinking": 0.6, BACKGROUND: 1.6}
 # Walking looks like standing until there is some history, and is otherwise the posture most often missed.
 _TAKE_POSTURE_WEIGHTS, _PHOTO_POSTURE_WEIGHTS = {"": 1.0, "walking": 1.4}, {"": 0.15}
-_MIN_CONFIDENCE = 0.35
+_MIN_CONFIDENCE = 0.25
+# λ1 and λ2 for each row.
+_ACTIVITY_LAMBDAS, _POSTURE_LAMBDAS = (0.0004, 0.0008), (0.0004, 0.0004)
 
 
 def build_starter(data: Path, weights: Path | None) -> Model:
     near, far = read_photos(data, Observer(weights))
     takes, _ = read_takes(data)
-    features = choose_features(near, objects=OBJECTS, legs_size=_LEGS_SIZE)
+    features = choose_features(near, objects=OBJECTS, legs_size=_LEGS_SIZE, smoothing_s=_SMOOTHING_S)
     rng = np.random.default_rng(0)
     near_activities, near_postures = _photo_samples(features, near, rng)
     far_activities, far_postures = _photo_samples(features, far, rng)
@@ -81,12 +85,18 @@ def build_starter(data: Path, weights: Path | None) -> Model:
         _weighted(take_postures, _TAKE_POSTURE_WEIGHTS),
         _weighted(near_postures + far_postures, _PHOTO_POSTURE_WEIGHTS),
     )
-    options = Options(kept_share=1.0)
     return Model(
         features,
-        replace(fit_head(features, activities, options), min_confidence=_MIN_CONFIDENCE),
-        replace(fit_head(features, postures, options), stored_statistics={}),
+        replace(_fit(features, activities, _ACTIVITY_LAMBDAS), min_confidence=_MIN_CONFIDENCE),
+        replace(_fit(features, postures, _POSTURE_LAMBDAS), stored_statistics={}),
     )
+
+
+def _fit(features: Features, samples: Iterable[Sample], lambdas: tuple[float, float]) -> Head:
+    """The background class says what is unknown. A test of distance would refuse every real home."""
+    samples = list(samples)
+    rows = sum(len(sample.x) for sample in samples)
+    return fit_head(features, samples, Options(lambdas[0] * rows, lambdas[1] * rows, kept_share=1.0))
 
 
 def _photo_samples(

@@ -39,8 +39,9 @@ class Stance:
 STANCES = (
     Stance("standing", 0.18, lean=(-6, 14), thigh=(-7, 12), knee=(0, 16)),
     Stance("standing", 0.04, lean=(15, 100), thigh=(-5, 22), knee=(0, 30)),
-    Stance("walking", 0.23, lean=(-3, 14), thigh=(2, 10), knee=(4, 14), spread=(-2, 5), speed_m_s=(0.2, 1.2)),
+    Stance("walking", 0.19, lean=(-3, 14), thigh=(2, 10), knee=(4, 14), spread=(-2, 5), speed_m_s=(0.2, 1.2)),
     Stance("walking", 0.02, lean=(14, 45), thigh=(5, 15), knee=(8, 22), spread=(-2, 7), speed_m_s=(0.2, 0.7)),
+    Stance("walking", 0.05, lean=(-3, 30), thigh=(0, 10), knee=(2, 14), speed_m_s=(0.08, 0.2)),
     Stance("sitting", 0.14, lean=(-25, 30), thigh=(60, 100), knee=(50, 120), spread=(-8, 30)),
     Stance("sitting", 0.07, lean=(25, 95), thigh=(70, 100), knee=(70, 120), spread=(0, 30)),
     Stance("sitting", 0.03, lean=(-35, 25), thigh=(80, 100), knee=(0, 35), support_m=(0, 0.6)),
@@ -51,6 +52,14 @@ STANCES = (
     Stance("lying", 0.03, (-20, 5), (-8, 15), (0, 60), tip=(82, 98), roll=(150, 200), support_m=(0, 0.6)),
 )
 
+# How much likelier one posture is after another: people lean about in a chair, and get up before they walk.
+_FOLLOWS = {
+    **{(posture, posture): 2.0 for posture in ("standing", "walking", "sitting", "lying")},
+    **{(posture, "walking"): 0.0 for posture in ("sitting", "lying")},
+    **{(posture, "standing"): 2.0 for posture in ("sitting", "lying")},
+    **{(posture, "walking"): 1.5 for posture in ("", "standing")},
+    **{(posture, "lying"): 0.4 for posture in ("standing", "walking")},
+}
 # How far each of `_draw`'s values may wander within a posture: a trunk sways more than planted feet.
 _SHIFTING = np.array([1, 1, 0, 1, 0, 1, *[0.3] * 8])
 
@@ -68,7 +77,9 @@ def restaged(body: Body, rng: np.random.Generator) -> Body:
     thigh = thigh + effort * np.degrees(np.arcsin(stride_m / 3.6))[:, None] * np.sin(phase)
     knee = knee + effort * (25 + 30 * speed_m_s[:, None]) * np.maximum(np.cos(phase + 0.5), 0) ** 2
 
-    turn_rad_s = gaussian_filter1d(rng.normal(0, 9, count), BODY_RATE_HZ) * (0.06 + effort[:, 0])
+    # The slower the steps, the likelier that they are a turn on the spot.
+    turning = np.interp(speed_m_s, [0, 0.1, 0.6], [0, 1.8, 0.8])
+    turn_rad_s = gaussian_filter1d(rng.normal(0, 9, count), BODY_RATE_HZ) * (0.06 + turning)
     heading_rad = np.cumsum(turn_rad_s) / BODY_RATE_HZ
     heading_rad -= heading_rad.mean()
     forward = np.column_stack([np.sin(heading_rad), np.zeros(count), np.cos(heading_rad)])
@@ -99,8 +110,7 @@ def _script(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarra
     frames, keys = [], []
     start, change, posture = 0, 0, ""
     while start - change < count:
-        # Someone who sits is likelier to bend or lean back than to get up.
-        odds = np.array([stance.share * (3 if stance.posture == posture else 1) for stance in STANCES])
+        odds = np.array([stance.share * _FOLLOWS.get((posture, stance.posture), 1) for stance in STANCES])
         stance = STANCES[rng.choice(len(STANCES), p=odds / odds.sum())]
         end, posture = start + round(0.4 * 15 ** rng.random() * BODY_RATE_HZ), stance.posture
         # Features lag behind the body, so a posture is taught from early in the change that leads to it.
