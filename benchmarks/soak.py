@@ -38,9 +38,10 @@ def looped_images() -> list:
     return images
 
 
-def resident_mb(process: subprocess.Popen) -> float:
-    pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+def own_mb(process: subprocess.Popen) -> float:
+    """Without the libraries' pages, which the kernel drops when it likes and so could hide a leak."""
+    lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith(("RssAnon", "VmSwap"))) * 1024 / 1e6
 
 
 def soak(process: subprocess.Popen, images: list, count: int) -> list[float]:
@@ -64,7 +65,7 @@ def soak(process: subprocess.Popen, images: list, count: int) -> list[float]:
                     break
             else:
                 sys.exit("the nodes do not answer")
-            sizes_mb.append(resident_mb(process))
+            sizes_mb.append(own_mb(process))
     return sizes_mb
 
 
@@ -84,7 +85,7 @@ def main(minutes: float) -> None:
             process.send_signal(signal.SIGINT)
             process.wait()
     print(f"{len(sizes_mb)} frames in {time.monotonic() - start_s:.0f} s\n")
-    print("| Minutes after the first pass | Resident memory | Growth |\n|---|---|---|")
+    print("| Minutes after the first pass | Anonymous memory | Growth |\n|---|---|---|")
     after_mb = sizes_mb[len(images) - 1 :]
     for quarter in range(5):
         size_mb = after_mb[(len(after_mb) - 1) * quarter // 4]

@@ -57,7 +57,7 @@ def nodes(context):
             parameters=parameters,
             output="screen",
             respawn=True,
-            respawn_delay=1.0,
+            respawn_delay=2.0,
             on_exit=stop_on_configuration_error,
         )
         for group in groups

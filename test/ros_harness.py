@@ -20,7 +20,7 @@ rclpy = pytest.importorskip("rclpy", reason="needs ROS 2: run `make setup`, then
 pytest.importorskip("har_nodes.msg", reason="needs the built messages: run `make setup`")
 
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.srv import SetParameters
+from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -128,6 +128,7 @@ class Graph:
         for name, value in {**environment, "ROS_LOG_DIR": str(folder), "PYTHONUNBUFFERED": "1"}.items():
             monkeypatch.setenv(name, value)
         self.folder, self._programs, self._publishers, self._clients = folder, [], {}, {}
+        self._heard = set()
         self._context = rclpy.Context()
         self._context.init([])
         self.node = Node("tester", enable_rosout=False, context=self._context)
@@ -196,10 +197,31 @@ class Graph:
             qos = QoSProfile(depth=10 if kind is Image else 1000, reliability=reliability)
             self._publishers[topic] = self.node.create_publisher(kind, topic, qos)
         publisher = self._publishers[topic]
-        if publisher.get_subscription_count() < subscribers:
+        if subscribers and publisher not in self._heard:
             until(lambda: publisher.get_subscription_count() >= subscribers, f"a subscriber to {topic}")
-            time.sleep(0.3)  # The other side may not have matched yet.
+            until(lambda: all("UNKNOWN" not in name for name in self._readers(topic)), "their names")
+            for name in self._readers(topic):
+                self._shake_hands(name.removesuffix("_camera"))
+            self._heard.add(publisher)
         return publisher
+
+    def _readers(self, topic):
+        readers = self.node.get_subscriptions_info_by_topic(self.node.resolve_topic_name(topic))
+        return [f"{reader.node_namespace.rstrip('/')}/{reader.node_name}" for reader in readers]
+
+    def _shake_hands(self, node_name):
+        """Discovery goes in order, so a node that answers a new client knows all that we made before it."""
+        if not node_name.endswith("_node"):
+            time.sleep(0.3)  # It has no parameter services.
+            return
+        client = self.node.create_client(GetParameters, f"{node_name}/get_parameters")
+        answers = []
+
+        def answered():
+            answers.append(client.call_async(GetParameters.Request()))
+            return any(answer.done() for answer in answers)
+
+        until(answered, f"{node_name} to answer", period_s=0.05)
 
     def publish(self, record, namespace=""):
         kind = type(record)
@@ -250,7 +272,7 @@ class Graph:
         if service not in self._clients:
             self._clients[service] = self.node.create_client(kind, service)
             assert self._clients[service].wait_for_service(PATIENCE_S)
-            time.sleep(0.3)  # The answer's way back may not have matched yet.
+            self._shake_hands(service.replace("har/teach", "fusion_node/").rpartition("/")[0])
         answer = self._clients[service].call_async(request)
         until(answer.done, f"{service} to answer")
         return answer.result()

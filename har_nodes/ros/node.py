@@ -31,7 +31,7 @@ class HarNode(Node, Generic[SettingsT]):
         self.health = Health(lambda line: self.get_logger().warning(line))
         self.takes = self.TAKES
         self.hand_over: Callable[[Any], None] = lambda record: None
-        self.changed: dict[str, Any] = {}
+        self.changed = self.settings.model_dump(exclude_unset=True, exclude=parameters.READ_ONLY)
         self.lock = threading.RLock()
         self.start()
         self.outlet = Outlet(self, *self.GIVES)

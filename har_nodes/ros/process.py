@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -23,6 +24,7 @@ from har_nodes.ros.motion_node import MotionNode
 from har_nodes.ros.node import HarNode
 from har_nodes.ros.object_node import ObjectNode
 from har_nodes.ros.pacing import paced
+from har_nodes.ros.parameters import CameraSettings
 from har_nodes.ros.skeleton_node import SkeletonNode
 from har_nodes.ros.topics import MatchedSubscription, message_class, qos_of
 
@@ -61,6 +63,7 @@ class Process:
 
     def run(self, source: Iterable[Any] | None = None) -> None:
         """Run until stopped, or until `source`, which takes the main camera's place, has ended."""
+        self._share_parameters()
         feeds = list(self._feeds(source))
         with ThreadPoolExecutor(len(feeds), "camera") as pool:
             workers = [pool.submit(self._work, *feed) for feed in feeds]
@@ -163,18 +166,20 @@ class Process:
             yield paced(source, self._stop), on_main or self._nodes
         elif on_main:
             owner = next((node for node in on_main if isinstance(node, SkeletonNode)), on_main[-1])
-            settings = owner.settings
+            # There is one camera, under whichever node's name a parameters file gives it.
+            given = (node.settings.model_dump(exclude_unset=True) for node in (owner, *on_main, *apart))
+            settings = CameraSettings.model_construct(**ChainMap(*given))
             choice = CameraChoice(
                 settings.camera,
                 settings.image_topic,
                 settings.depth_topic,
                 settings.transport,
                 with_depth=isinstance(owner, SkeletonNode | ObjectNode),
-                taken=_counter_camera(owner),
+                taken=_counter_camera(settings),
             )
             yield self._from_camera(owner, choice, on_main), on_main
         for node in apart:
-            if counter_camera := _counter_camera(node):
+            if counter_camera := _counter_camera(node.settings):
                 yield self._from_camera(node, counter_camera, [node]), [node]
 
     def _from_camera(self, owner: HarNode, choice: CameraChoice, nodes: list[HarNode]) -> Iterator[Any]:
@@ -184,6 +189,7 @@ class Process:
         return camera.records(self._stop)
 
 
-def _counter_camera(node: HarNode) -> CameraChoice | None:
-    name = node.settings.counter_camera
-    return CameraChoice.named(name, node.settings.transport) if name else None
+def _counter_camera(settings: CameraSettings) -> CameraChoice | None:
+    return (
+        CameraChoice.named(settings.counter_camera, settings.transport) if settings.counter_camera else None
+    )

@@ -48,7 +48,12 @@ class Running:
 @pytest.fixture(scope="module")
 def running(shared_graph):
     shared_graph.camera("image", [CEREAL.draw(0)])
-    return Running(shared_graph, "motion,fusion", image_topic="image")
+    shared_graph.camera("another/image", [CEREAL.draw(0)], rate_hz=1)
+    # The motion node reads the camera, and must get it from the other node's block.
+    (file := shared_graph.folder / "nodes.yaml").write_text(
+        "fusion_node: {ros__parameters: {image_topic: image}}"
+    )
+    return Running(shared_graph, "motion,fusion", "--params-file", file)
 
 
 def renamed_starter(suffix):
