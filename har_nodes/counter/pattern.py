@@ -7,6 +7,7 @@ import numpy as np
 
 from har_nodes import storage
 from har_nodes.errors import HarError
+from har_nodes.extras import require_plots
 
 PAPERS_MM = {"a4": (297.0, 210.0), "letter": (279.4, 215.9)}
 SQUARES = (9, 6)  # Odd by even, so that the board turned by half a turn shows other colors.
@@ -23,10 +24,11 @@ CORNERS_MM = MARGIN_MM + SQUARE_MM * (_GRID + 1)
 
 def write_pattern(path: Path, paper: str = "a4") -> None:
     """Write the sheet as PDF, SVG or PNG, each of which states its size on paper."""
-    from matplotlib.figure import Figure
-
     if path.suffix.lower() not in (".pdf", ".svg", ".png"):
         raise HarError(f"{path}: the pattern's file name must end in .pdf, .svg or .png")
+    require_plots("drawing the pattern")
+    from matplotlib.figure import Figure
+
     width, height = PAPERS_MM[paper]
     figure = Figure(figsize=(width / 25.4 + 1e-6, height / 25.4 + 1e-6), dpi=254)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height))

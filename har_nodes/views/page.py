@@ -1,6 +1,5 @@
 """The one writer of HTML pages: a single file with no script and no link, where every string stays text."""
 
-import importlib.util
 import io
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from har_nodes.errors import HarError
+from har_nodes.extras import require_plots
 from har_nodes.storage import replacing
 
 if TYPE_CHECKING:
@@ -72,12 +71,6 @@ class Plot:
 
 
 Block = str | Heading | Table | Plot
-
-
-def require_plots() -> None:
-    """Fail now, before any long work, where pages cannot be drawn."""
-    if importlib.util.find_spec("matplotlib") is None:
-        raise HarError("a report needs matplotlib: pip install 'matplotlib>=3.6'")
 
 
 def write_page(path: Path, title: str, blocks: Iterable[Block]) -> None:

@@ -7,11 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from har_nodes.views.page import Block, Heading, Plot, Table, require_plots, write_page
+from har_nodes.extras import require_plots
+from har_nodes.views.page import Block, Heading, Plot, Table, write_page
 from har_nodes.views.recipe_curves import RecipeCurves
 from har_nodes.views.style import GRAY, PALETTE, clock_text, label_color
 from har_nodes.views.summary import ranked_totals, time_range
-from har_nodes.views.timeline import NO_PERSON, Episode, Kind, Timeline
+from har_nodes.views.timeline import NO_PERSON, UNKNOWN, Episode, Kind, Timeline
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -98,7 +99,7 @@ def _distinct_colors(timeline: Timeline) -> dict[str, str]:
         for label, _ in ranked_totals(timeline, kind):
             free = free or list(PALETTE)
             colors[label] = free.pop(free.index(label_color(label)) if label_color(label) in free else -1)
-    return {label: f"#{bytes(color).hex()}" for label, color in ({"unknown": GRAY} | colors).items()}
+    return {label: f"#{bytes(color).hex()}" for label, color in ({UNKNOWN: GRAY} | colors).items()}
 
 
 def _draw_lanes(lanes: Lanes, colors: dict[str, str], duration_s: float, figure: "Figure") -> None:

@@ -1,3 +1,5 @@
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -75,6 +77,12 @@ def test_mistake_is_named_and_stores_nothing(empty, arguments, message):
     with pytest.raises(HarError, match=message):
         calibrate(*arguments, "--source", empty)
     assert Calibration.load() is None
+
+
+def test_pattern_without_matplotlib_names_the_package(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(HarError, match="the pattern needs matplotlib"):
+        calibrate("--pattern", tmp_path / "sheet.pdf")
 
 
 @pytest.mark.parametrize("option", ["--snapshot", "--calibration"])

@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 from html import unescape
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from har_nodes.views.explain_skeleton import joint_places
 from har_nodes.views.explain_text import explanation
 
 OBJECTS = ("bowl", "cup", "fridge")
+needs_plots = pytest.mark.skipif(not find_spec("matplotlib"), reason="pages need the `plots` extra")
 
 
 def make_clip(label, joints, held=None, raised=None):
@@ -84,6 +86,7 @@ def test_shares_add_up_and_signs_within_a_block_do_not_cancel(model, seed):
         assert sum(one.share for one in shares) == pytest.approx(1)
 
 
+@needs_plots
 def test_the_command_prints_and_writes_one_page(har, model, tmp_path):
     replace(model, posture=model.activity).save(tmp_path / "kitchen.npz")
     result = har("explain", tmp_path / "kitchen.npz", "--report", tmp_path / "why.html")
@@ -101,6 +104,7 @@ def test_the_taught_model_is_the_default(har, har_home, model):
     assert har("explain").stdout == explanation(model) + "\n"
 
 
+@needs_plots
 @pytest.mark.parametrize("features", ["default", "paper"])
 @pytest.mark.parametrize(
     ("joints", "hand"),
@@ -120,6 +124,7 @@ def test_any_joint_set_is_drawn(joints, hand, features, tmp_path):
     assert hand in page_texts(tmp_path / "why.html")
 
 
+@needs_plots
 def test_a_model_without_weights_says_so(tmp_path):
     model = make_model(strength=1e6)
     write_explanation(tmp_path / "why.html", "Why", model)
@@ -127,6 +132,7 @@ def test_a_model_without_weights_says_so(tmp_path):
     assert "no weight" in page_texts(tmp_path / "why.html")
 
 
+@needs_plots
 def test_a_label_stays_text(tmp_path):
     model = make_model(waving="<b>$x^$\x1b[2J")
     write_explanation(tmp_path / "why.html", "Why", model)

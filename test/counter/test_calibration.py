@@ -152,6 +152,7 @@ def test_passer_by_is_not_in_the_still():
 
 @pytest.mark.parametrize("paper", PAPERS_MM)
 def test_pattern_is_true_to_scale(tmp_path, paper):
+    pytest.importorskip("matplotlib", reason="drawing the pattern needs the `plots` extra")
     write_pattern(tmp_path / "p.pdf", paper)
     box_pt = re.search(rb"/MediaBox \[ 0 0 (\S+) (\S+)", (tmp_path / "p.pdf").read_bytes()).groups()
     assert [float(side) / 72 * 25.4 for side in box_pt] == pytest.approx(PAPERS_MM[paper], abs=0.01)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 from scipy.spatial.transform import Rotation
 
 from har_nodes.counter.pattern import write_pattern
@@ -22,6 +23,7 @@ DOUBLING = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
 @functools.cache
 def printed_sheet():
     """The pattern as printed, at two pixels a millimeter."""
+    pytest.importorskip("matplotlib", reason="drawing the pattern needs the `plots` extra")
     with tempfile.TemporaryDirectory() as folder:
         write_pattern(Path(folder, "pattern.png"))
         sheet = cv2.imread(f"{folder}/pattern.png")
