@@ -8,18 +8,17 @@ from typing import Any
 
 from tqdm import tqdm
 
+from har_nodes.markdown import markdown_table
 from har_nodes.recipes.book import RecipeBook
-from har_nodes.recipes.plain import PlainScorer
 from har_nodes.recipes.scorer import RecipeScorer
 from har_nodes.recordings.breakfast import OBJECTS_WITH_VESSELS, Performance, read_breakfast
 from har_nodes.training.breakfast_trials import Scenario, Trial, run_trials
 from har_nodes.training.recipe_examples import breakfast_example
-from har_nodes.training.recipe_fit import Rule, fit
+from har_nodes.training.recipe_fit import RULES, Rule, fit
 
 STRAY_SEEDS = 5
 Figures = dict[str, float | None]
 
-_RULES: dict[str, Rule] = {"har_nodes": RecipeScorer, "the paper's rule": PlainScorer}
 _VARIATIONS = {
     "objects move mid-label": Scenario(at=0.5),
     "objects move as the label starts": Scenario(at=0.0),
@@ -48,8 +47,8 @@ def benchmark_breakfast(folder: Path, recipes: Path | None = None) -> dict[str, 
     held_out = [performance for performance in everyone if performance.person not in training_people]
     fitted = fit(book, [breakfast_example(p) for p in everyone if p.person in training_people])
 
-    rows = {f"{name}, all people": (rule, book, everyone) for name, rule in _RULES.items()}
-    for name, rule in _RULES.items() if held_out else ():
+    rows = {f"{name}, all people": (rule, book, everyone) for name, rule in RULES.items()}
+    for name, rule in RULES.items() if held_out else ():
         rows[f"{name}, held-out people"] = rule, book, held_out
         rows[f"{name}, held-out people, fitted"] = rule, fitted, held_out
     trials, recognition = {}, {}
@@ -100,15 +99,12 @@ def format_breakfast(result: dict[str, Any]) -> str:
 
 def _table(title: str, rows: dict[str, Figures]) -> str:
     keys = list(next(iter(rows.values())))
-    lines = [[title, *(_COLUMNS[key] for key in keys)], ["---"] * (len(keys) + 1)]
-    lines += ([name, *(_cell(key, row[key]) for key in keys)] for name, row in rows.items())
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    lines = ([name, *(_cell(key, row[key]) for key in keys)] for name, row in rows.items())
+    return markdown_table([title, *(_COLUMNS[key] for key in keys)], lines)
 
 
-def _cell(key: str, value: float | None) -> str:
-    if value is None or isinstance(value, int):
-        return "" if value is None else str(value)
-    return f"{value:.0f} s" if key.endswith("_s") else f"{value:.1%}"
+def _cell(key: str, value: float | None) -> str | float | None:
+    return f"{value:.0f} s" if key.endswith("_s") and value is not None else value
 
 
 def _mean(values: Iterable[bool]) -> float | None:

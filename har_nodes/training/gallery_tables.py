@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from har_nodes.markdown import markdown_table
 from har_nodes.recordings.object_views import read_views, view_archives
 from har_nodes.training.gallery_scores import (
     DISTANCES,
@@ -104,7 +105,5 @@ def _share(outcomes: Sequence[bool] | np.ndarray) -> float:
     return float(np.sum(outcomes) / max(len(outcomes), 1))
 
 
-def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = ([cell if isinstance(cell, str) else f"{cell:.1%}" for cell in row] for row in rows)
-    lines = (f"| {' | '.join(line)} |" for line in (columns, ["---"] * len(columns), *cells))
-    return "\n".join((f"### {title}", "", *lines))
+def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    return f"### {title}\n\n{markdown_table(columns, rows)}"

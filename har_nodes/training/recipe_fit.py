@@ -20,6 +20,7 @@ from har_nodes.records import Action
 from har_nodes.training.recipe_examples import Example, read_examples
 
 Rule = Callable[[RecipeBook], RecipeScorer | PlainScorer]
+RULES: dict[str, Rule] = {"har_nodes": RecipeScorer, "the paper's rule": PlainScorer}
 
 SHARPNESS = 30.0  # Turns differences in Eq. (8) into log odds.
 PRIOR_SPREAD = 0.15  # How far each weight is expected to lie from the paper's.
@@ -98,10 +99,8 @@ def _fit_weights(recipes: tuple[Recipe, ...], examples: Sequence[Example]) -> We
         bounds=[(0.1, 1), (0, 1), (0, 1), (0, 0.5), moved_bounds],
         constraints=[
             {"type": "eq", "fun": lambda values: values[:3].sum() - 1},
-            {
-                "type": "ineq",
-                "fun": lambda values: values[1] - values[2],
-            },  # No substitute outweighs its tool.
+            # No substitute outweighs its tool.
+            {"type": "ineq", "fun": lambda values: values[1] - values[2]},
         ],
     )
     return Weights(
@@ -131,8 +130,7 @@ def _report(book: RecipeBook, fitted: RecipeBook, examples: Sequence[Example]) -
         for old, new in zip(book.recipes, fitted.recipes, strict=True)
         if old.name in labels
     ]
-    rules: dict[str, Rule] = {"har_nodes": RecipeScorer, "the paper's rule": PlainScorer}
-    for name, rule in rules.items():
+    for name, rule in RULES.items():
         before, after = (f"{_right(rule, each, examples)} of {len(examples)}" for each in (book, fitted))
         rows.append((f"right on these recordings, {name}", before, after))
     width = max(len(row[0]) for row in rows)
