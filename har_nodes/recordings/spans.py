@@ -18,6 +18,7 @@ _TITLES = {
 _UNIT = re.compile(r"(_?time)?_?[(\[]?(s|secs?|seconds)?[)\]]?$")
 _TIME = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,4}):(?=[0-5]\d(?!\d)))?(\d*[.,]?\d+(?:e[-+]?\d\d?)?)\s*s?", re.I)
 _GROUPED = re.compile(r"\d{1,3}(?:([,.])\d{3}(?!\1)[,.]\d+|[\s'’]\d{3}(?:[,.]\d+)?)")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]{3,8}[!?])")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}([,.])\d{3}")
 
 
@@ -99,6 +100,8 @@ def _span(cells: list[str], columns: list[int], decimal_marks: str, moments: boo
     span = Span(_seconds(start, decimal_marks), _seconds(end, decimal_marks), canonical_name(label))
     if not span.label:
         raise HarError("the label is empty")
+    if _SPREADSHEET_ERROR.fullmatch(label):
+        raise HarError(f"the label {label} is a spreadsheet's error; mend its formula")
     if re.search(r"[\x00-\x1f]", span.label):
         raise HarError(f"the label {label!r:.40} holds a control character")
     if span.end_s < span.start_s or (span.end_s == span.start_s and not moments):

@@ -39,6 +39,8 @@ def test_file_as_people_save_it_gives_the_same_spans(read, text):
     ("content", "cause"),
     [
         (TITLES + "#REF!,2,eating", "line 2: '#REF!' is not a time"),
+        ("0,1,eating\n#VALUE!,2,eating", "line 2: '#VALUE!' is not a time"),
+        ("label,start,end\n#VALUE!,0,2", "line 2: the label #VALUE! is a spreadsheet's error"),
         (TITLES + "\n-1,2,eating", "line 3: '-1' is not a time"),
         (TITLES + "0,1:75,eating", "'1:75' is not a time"),
         (TITLES + '0,"1,250",eating', r"1,250 is ambiguous; write 1250 or 1\.250"),
@@ -52,7 +54,7 @@ def test_file_as_people_save_it_gives_the_same_spans(read, text):
         ((TITLES + "0,3,café").encode("cp1252"), "CSV UTF-8"),
         (b" " * (MAX_FILE_BYTES + 1), "larger than the limit"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_what_cannot_be_read_surely_names_the_cause(read, content, cause):
     with pytest.raises(HarError, match=rf"labels\.csv.*{cause}"):
