@@ -39,7 +39,7 @@ class View(Enum):
     DARK = auto()
 
 
-class Landmarks:
+class Corners:
     """Corners all over one picture, to be looked for in later ones."""
 
     def __init__(self, picture: np.ndarray) -> None:
@@ -53,33 +53,33 @@ class Landmarks:
         usable = np.zeros_like(self._detail)
         usable[5:-5, 5:-5] = strength[5:-5, 5:-5] > max(1e-4, 4 * np.median(strength[::4, ::4]))
         corners = cv2.goodFeaturesToTrack(self._detail, 80, 0.005, 20, mask=usable, blockSize=7)
-        self._corners = np.zeros((0, 2), np.float32) if corners is None else corners[:, 0]
+        self._points = np.zeros((0, 2), np.float32) if corners is None else corners[:, 0]
         self.worn = False
 
     def view(self, picture: np.ndarray, movable: Iterable[Region]) -> View:
         """Compare `picture` with the first; corners on `movable` regions may vanish at any time."""
-        if len(self._corners) < MIN_CORNERS:
+        if len(self._points) < MIN_CORNERS:
             return View.SAME
         detail = _detail(picture)
         found, status, error = cv2.calcOpticalFlowPyrLK(
-            self._detail, detail, self._corners, self._corners.copy(), winSize=(13, 13), maxLevel=3
+            self._detail, detail, self._points, self._points.copy(), winSize=(13, 13), maxLevel=3
         )
         seen = (status.ravel() == 1) & (error.ravel() < 10)
         self.worn = seen.mean() < 0.7
-        stayed = seen & (np.linalg.norm(found - self._corners - self._tremor, axis=1) < MAX_ERROR_PX)
+        stayed = seen & (np.linalg.norm(found - self._points - self._tremor, axis=1) < MAX_ERROR_PX)
         if stayed.mean() > 0.5:
-            self._tremor = np.median((found - self._corners)[stayed], axis=0)
+            self._tremor = np.median((found - self._points)[stayed], axis=0)
             return View.SHIFTED if np.abs(self._tremor).max() > MAX_TREMOR_PX else View.SAME
         misfit = self._misfit(detail, np.column_stack([np.eye(2), self._tremor]))
         if seen.sum() >= MIN_CORNERS // 2:
-            motion, _ = cv2.estimateAffinePartial2D(self._corners[seen], found[seen], ransacReprojThreshold=1)
+            motion, _ = cv2.estimateAffinePartial2D(self._points[seen], found[seen], ransacReprojThreshold=1)
             if motion is not None and self._explains(self._misfit(detail, motion), misfit):
-                steps = cv2.transform(self._corners[None], motion)[0] - self._corners
+                steps = cv2.transform(self._points[None], motion)[0] - self._points
                 self._tremor = steps.mean(axis=0)
                 return View.SHIFTED if np.abs(steps).max() > MAX_TREMOR_PX else View.SAME
         fixed = np.ones(len(seen), bool)
         for region in movable:
-            fixed &= ~region.grown(5).mask[tuple(self._corners.astype(int).T[::-1])]
+            fixed &= ~region.grown(5).mask[tuple(self._points.astype(int).T[::-1])]
         lost = fixed.sum() >= MIN_CORNERS and stayed[fixed].mean() < 0.1 and np.nanmean(misfit) > 0.7
         return View.LOST if lost else View.SAME
 

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from har_nodes.counter.regions import filled
 from har_nodes.errors import HarError
 
 SIDE_PX = 96
@@ -38,13 +39,6 @@ def cut_out(photo_bgr: np.ndarray) -> np.ndarray:
     return cv2.resize(mask * np.uint8(255), (width, height)) > 127
 
 
-def without_holes(mask: np.ndarray) -> np.ndarray:
-    """Fill a mask in: a hole is most often a part of the object that has the color of what is behind it."""
-    filled = mask.astype(np.uint8, order="C")
-    outlines, _ = cv2.findContours(filled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return cv2.drawContours(filled, outlines, -1, (1,), cv2.FILLED).view(bool)
-
-
 def _contrast_with_backdrop(photo: np.ndarray, x: np.ndarray, y: np.ndarray, rim: np.ndarray) -> np.ndarray:
     """Return each pixel's distance from a smoothly shaded backdrop, fitted to most of the photo's rim."""
     lab = cv2.cvtColor(photo, cv2.COLOR_BGR2Lab).astype(float)
@@ -75,4 +69,4 @@ def _middle_piece(foreground: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.nd
     if count == 1:
         return np.ones_like(foreground)
     cover = np.bincount(pieces.ravel(), np.exp(-(x * x + y * y) / 0.4).ravel())
-    return without_holes(pieces == 1 + cover[1:].argmax())
+    return filled(pieces == 1 + cover[1:].argmax())

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from har_nodes.counter.cutout import without_holes
+from har_nodes.counter.regions import filled
 
 BINS = 10
 SIDE_PX = 28  # Every object is scaled to this squared area, so that near and far views are equally sharp.
@@ -79,7 +79,8 @@ def view_histogram(image_bgr: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 def _standard_size(image_bgr: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the object's box at SIDE_PX² of object, and each pixel's distance from the outline."""
-    solid = without_holes(mask > 0).view(np.uint8)
+    # A hole is most often a part of the object that has the color of what is behind it.
+    solid = filled(mask > 0).view(np.uint8)
     left, top, width, height = cv2.boundingRect(solid)
     box = np.s_[top : top + height, left : left + width]
     scale = min(SIDE_PX / np.sqrt(cv2.countNonZero(solid[box])), 8 * SIDE_PX / max(width, height))

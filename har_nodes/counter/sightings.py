@@ -62,7 +62,7 @@ class Sightings:
 
     def things(self, stamp_s: float) -> list[Sighting]:
         """Return the newest detections of counter objects."""
-        return [each for each in self._recent(stamp_s, 1) if counter_name(each.class_name)]
+        return [each for each in self._recent(stamp_s, 1) if not each.rules_out]
 
     def at(self, region: Region, stamp_s: float) -> Sighting | None:
         """Return the recent detection that fits `region` best, of any class."""

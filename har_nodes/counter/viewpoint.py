@@ -11,7 +11,7 @@ import numpy as np
 
 from har_nodes.counter.actions import find_actions
 from har_nodes.counter.calibration import Calibration
-from har_nodes.counter.camera_motion import Landmarks, View
+from har_nodes.counter.camera_motion import Corners, View
 from har_nodes.counter.doubts import Doubts
 from har_nodes.counter.gallery import Gallery
 from har_nodes.counter.inventory import Inventory
@@ -48,7 +48,7 @@ class Viewpoint:
         self._began_dark = self._dark
         self._motion = MotionDetector(picture, frame.header.stamp_s)
         self._scene = StillScene(picture, frame.header.stamp_s)
-        self._landmarks = Landmarks(picture)
+        self._corners = Corners(picture)
         self._sightings = Sightings(frame.image_bgr.shape[1::-1], picture.shape[:2])
         self.placement = Placement(frame, picture.shape[:2], calibration)
         self._doubts: Doubts | None = None
@@ -87,7 +87,7 @@ class Viewpoint:
             self._inventory.items = [x for x in self._inventory.items if self.placement.watches(x.region)]
         if compare:
             self._compared_s = stamp_s
-            self._scene.compare(self._landmarks.steadied(picture))
+            self._scene.compare(self._corners.steadied(picture))
             self._judge(self._look(frame, settings, last))
         elif self.steady and self._sightings.has_unread:
             take_detections(self._look(frame, settings), self._inventory)
@@ -113,12 +113,12 @@ class Viewpoint:
 
     def _glance(self, picture: np.ndarray, stamp_s: float, compare: bool) -> bool:
         """Follow the motion and, if in doubt, the camera; return whether to compare in full."""
-        shaky = self._motion.widespread or self._landmarks.trembles or self._view is not View.SAME
+        shaky = self._motion.widespread or self._corners.trembles or self._view is not View.SAME
         checked = compare or shaky or self._dark != self._began_dark or not self.steady
         if checked and not self._is_in_place(picture):
             return False
         glance = self._scene.glance
-        glance.take(halved(self._landmarks.steadied(picture)), stamp_s, self._motion.noise)
+        glance.take(halved(self._corners.steadied(picture)), stamp_s, self._motion.noise)
         self._motion.update(picture, glance.relit, stamp_s)
         if self.steady and not compare:
             compare = glance.something_came_to_rest(self._motion, self._sightings.bodies(stamp_s)[0], stamp_s)
@@ -130,8 +130,8 @@ class Viewpoint:
         if self._dark != self._began_dark:
             self._view = View.DARK if self._dark else View.SHIFTED
         else:
-            self._view = self._landmarks.view(picture, (item.region for item in self._inventory.items))
-        if not self.steady and self._landmarks.trembles:
+            self._view = self._corners.view(picture, (item.region for item in self._inventory.items))
+        if not self.steady and self._corners.trembles:
             self._view = View.SHIFTED
         return self._view is View.SAME
 
@@ -150,5 +150,5 @@ class Viewpoint:
             name_by_color(look, inventory)
             take_islands(look, inventory, first=self._surveyed_s == -math.inf)
             self._surveyed_s = look.stamp_s
-        if any(item.news for item in inventory.items) or (self._landmarks.worn and not self._undecided):
-            self._landmarks.pick(self._scene.before.astype(np.uint8))
+        if any(item.news for item in inventory.items) or (self._corners.worn and not self._undecided):
+            self._corners.pick(self._scene.before.astype(np.uint8))

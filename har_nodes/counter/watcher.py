@@ -88,10 +88,8 @@ class CounterWatcher:
 
     def _report(self, frame: Frame, viewpoint: Viewpoint) -> Counter | None:
         suspended, placement = self._suspended or viewpoint.lost, viewpoint.placement
-        metric, listed = (
-            placement.metric and not suspended,
-            [] if suspended else list(self._inventory.report()),
-        )
+        metric = placement.metric and not suspended
+        listed = [] if suspended else list(self._inventory.report())
         summary = (suspended, metric, *((x.id, x.name, action) for x, action in listed))
         news = any(action > Action.UNCHANGED for _, action in listed)
         if (

@@ -87,11 +87,10 @@ class Canvas:
         for line, (name, value, color) in enumerate(bars):
             y = top + line * self._row_px
             self._texts.append(((name, color, DARK), 0, y))
+            rows = slice(y + self._pad_px, y + self._row_px - self._pad_px)
             for share, shade in ((1.0, SLATE), (float(np.clip(np.nan_to_num(value), 0, 1)), color)):
                 right = name_px + round(share * (bar_px - self._pad_px))
-                self._image_bgr[y + self._pad_px : y + self._row_px - self._pad_px, name_px:right] = shade[
-                    ::-1
-                ]
+                self._image_bgr[rows, name_px:right] = shade[::-1]
 
     def finish(self) -> np.ndarray:
         for (text, ink, paper), x, y in self._texts:
