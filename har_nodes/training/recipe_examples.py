@@ -9,13 +9,14 @@ from pathlib import Path
 from tqdm import tqdm
 
 from har_nodes.errors import HarError
-from har_nodes.fusion.pipeline import replay
+from har_nodes.fusion.pipeline import Pipeline
 from har_nodes.recipes.stock import LateNames, Stock
 from har_nodes.recordings.breakfast import Performance, counter_stream, holds_breakfast, read_breakfast
 from har_nodes.recordings.jsonl import read_jsonl
-from har_nodes.recordings.sources import source_kind
+from har_nodes.recordings.sources import read_source, source_kind
 from har_nodes.recordings.spans import Span
-from har_nodes.records import Action, Counter, Header
+from har_nodes.records import Action, Counter, Frame, Header, RobotPose
+from har_nodes.training.cache import BadFile
 from har_nodes.training.folders import LabelledFile, labelled_files
 
 
@@ -40,7 +41,7 @@ def read_examples(data: Path, weights: Path | None = None) -> list[Example]:
     for file in tqdm(labelled_files(data), "Reading", unit="file", disable=None, leave=False):
         try:
             examples += _read_file(file, weights)
-        except HarError as error:
+        except BadFile as error:
             tqdm.write(f"skipped {error}", file=sys.stderr)
     if not examples:
         raise HarError(f"{data} holds no labelled recordings of a counter; see docs/recipes.md")
@@ -49,16 +50,34 @@ def read_examples(data: Path, weights: Path | None = None) -> list[Example]:
 
 def _read_file(file: LabelledFile, weights: Path | None) -> list[Example]:
     path, spans = file.path, file.spans() or [Span(0.0, math.inf, file.label)]
-    records = (
-        read_jsonl(path, [Counter]) if source_kind(path) == "recording" else replay(path, weights=weights)
-    )
-    counters = list(_changes(record for record in records if isinstance(record, Counter)))
+    counters = list(_changes(record for record in _watched(path, weights) if isinstance(record, Counter)))
     if not counters:
-        raise HarError(f"{path}: holds neither images nor /har/counter")
+        raise BadFile(f"{path}: holds neither video nor /har/counter")
     length_s = counters[-1].header.stamp_s - counters[0].header.stamp_s
     if spans[-1].start_s > length_s:
-        raise HarError(f"{path}: ends at {length_s:.1f} s, before the span from {spans[-1].start_s:g} s")
+        raise BadFile(f"{path}: ends at {length_s:.1f} s, before the span from {spans[-1].start_s:g} s")
     return [_cut(counters, span) for span in spans]
+
+
+def _watched(path: Path, weights: Path | None) -> Iterator[object]:
+    """A fault in the networks or the gallery is no file's own, so it ends the fit."""
+    pipeline = None
+    for record in _records(path):
+        if isinstance(record, Frame | RobotPose):
+            pipeline = pipeline or Pipeline(weights=weights)
+            yield from pipeline.update(record)
+        else:
+            yield record
+    if pipeline:
+        yield from pipeline.finish()
+
+
+def _records(path: Path) -> Iterator[object]:
+    try:
+        if (kind := source_kind(path)) != "photo":
+            yield from read_jsonl(path, [Counter]) if kind == "recording" else read_source(path.absolute())
+    except (HarError, OSError) as error:
+        raise BadFile(str(error)) from error
 
 
 def _changes(counters: Iterable[Counter]) -> Iterator[Counter]:

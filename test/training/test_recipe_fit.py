@@ -1,9 +1,14 @@
-import pytest
+from itertools import islice
 
+import pytest
+from bag_writing import write_bag
+
+from har_nodes.counter.gallery import default_gallery_path
 from har_nodes.errors import HarError
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.recipe import Weights
 from har_nodes.recordings.breakfast import Move, counter_stream
+from har_nodes.recordings.drawn_counter import CEREAL, drawn_gallery
 from har_nodes.recordings.jsonl import write_jsonl
 from har_nodes.training.recipe_fit import fit_recipe_book
 
@@ -46,6 +51,22 @@ def test_long_recording_is_cut_by_its_spans(tmp_path):
     (tmp_path / "data" / "morning.csv").write_text("start,end,label\n0,35,cereal\n100,160,Chocolate\n")
     fit_recipe_book(tmp_path / "data", tmp_path / "fitted.yaml")
     assert [recipe.duration_s for recipe in RecipeBook.load(tmp_path / "fitted.yaml").recipes[2:]] == [30, 55]
+
+
+def test_bags_of_images_and_of_counter_messages_are_both_read(tmp_path, weights):
+    drawn_gallery().save(default_gallery_path())
+    write_bag(tmp_path / "data" / "cereal" / "filmed", islice(CEREAL.frames(), 91))
+    write_bag(tmp_path / "data" / "chocolate" / "heard", counter_stream(steps("chocolate"), [20]))
+    fit_recipe_book(tmp_path / "data", tmp_path / "fitted.yaml", weights=weights)
+    assert [recipe.duration_s for recipe in RecipeBook.load(tmp_path / "fitted.yaml").recipes[2:]] == [5, 15]
+
+
+def test_missing_networks_end_the_fit_and_leave_no_footage_out(tmp_path):
+    record(tmp_path / "data" / "cereal" / "heard.jsonl", steps("Cereal"), 20)
+    write_bag(tmp_path / "data" / "cereal" / "filmed", islice(CEREAL.frames(), 2))
+    with pytest.raises(HarError, match="har models download"):
+        fit_recipe_book(tmp_path / "data", tmp_path / "fitted.yaml")
+    assert not (tmp_path / "fitted.yaml").exists()
 
 
 @pytest.mark.parametrize(
