@@ -26,7 +26,7 @@ class Options:
     lambda1: float | None = None
     lambda2: float | None = None
     solver: str = "admm"
-    kept_share: float = 0.8  # Of held-out frames that count as familiar; 1 turns that test off.
+    kept_share: float = 0.79  # Of held-out frames that count as familiar; 1 turns that test off.
     features: str = "default"
     objects: Sequence[str] | None = None
     in_meters: bool | None = None

@@ -95,7 +95,8 @@ def choose_features(
     """Lay features out for the joints, objects and appearance that `clips` have.
 
     Unless `in_meters` says otherwise, the default features use pixels, which outlast a depth camera, and
-    the paper's use meters; each takes the other where a clip has only that. `layout` goes to `default_features`.
+    the paper's use meters; each takes the other where a clip has only that.
+    `layout` goes to `default_features`.
     """
     firsts = [first for clip in clips if (first := next(sightings(clip), None))]
     if not firsts:

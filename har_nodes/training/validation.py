@@ -14,7 +14,7 @@ from har_nodes.classifier.tracks import Features
 from har_nodes.training.folds import Fold, Held
 from har_nodes.training.problem import Problem
 
-# Each λ here is per row. At 1, no group of a standardized problem is left.
+# Each λ here is per row.
 LAMBDAS = 0.03 * 0.4 ** np.arange(8)
 DEFAULT_LAMBDA = 0.002
 # A few people rank λ noisily, so λ1 and λ2 part only if that takes the loss below this share.

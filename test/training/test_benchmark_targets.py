@@ -8,7 +8,8 @@ from har_nodes.training.benchmarks import Benchmark, read_benchmark
 def test_cad120_is_recognized_for_each_person_left_out(data):
     clips, splits = read_benchmark("cad120", data / "cad120")
     scores = Benchmark(clips, splits).scores()
-    assert (len(scores.predictions), scores.frames.total()) == (124, 65133)
+    # The set has 65,133 frames, of which 13 show no joint.
+    assert (len(scores.predictions), scores.frames.total()) == (124, 65120)
     assert scores.clip_accuracy >= 0.9
     assert scores.frame_accuracy >= 0.8
 
