@@ -1,6 +1,7 @@
 """Turn toward someone who is eating, and back away from someone on the phone."""
 
 import math
+import signal
 import time
 
 import rclpy
@@ -30,6 +31,7 @@ def drive(twist: Twist) -> None:
 
 
 rclpy.init(signal_handler_options=SignalHandlerOptions.NO)  # So that Ctrl-C can still stop the wheels.
+signal.signal(signal.SIGTERM, signal.default_int_handler)  # And so can `kill` and systemd.
 node, moving, heard_s = rclpy.create_node("turn_toward_eating"), False, 0.0
 stamped = node.declare_parameter("stamped", True).value  # TurtleBots take a plain Twist on Humble.
 wheels = node.create_publisher(TwistStamped if stamped else Twist, "cmd_vel", 1)

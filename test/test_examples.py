@@ -1,6 +1,7 @@
 import importlib.util
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -32,8 +33,8 @@ def at(label, bearing_rad, range_m, person_id=1):
     return person(label, person_id=person_id, bearing_rad=bearing_rad, position=Point(0, 0, range_m))
 
 
-@pytest.mark.parametrize("stamped", [True, False])
-def test_the_robot_turns_to_an_eater_backs_from_a_caller_and_always_stops(graph, stamped):
+@pytest.mark.parametrize(("stamped", "ending"), [(True, signal.SIGINT), (False, signal.SIGTERM)])
+def test_the_robot_turns_to_an_eater_backs_from_a_caller_and_always_stops(graph, stamped, ending):
     from geometry_msgs.msg import Twist, TwistStamped
 
     sent = graph.collect_messages(TwistStamped if stamped else Twist, "cmd_vel")
@@ -57,8 +58,9 @@ def test_the_robot_turns_to_an_eater_backs_from_a_caller_and_always_stops(graph,
     time.sleep(0.3)
     assert len(sent) == count
     shows((at("calling", 0, 1),), (-0.1, 0))
-    assert example.interrupt() == 0
-    until(lambda: speeds()[-1] == (0, 0), "a stop after Ctrl-C")
+    example.process.send_signal(ending)
+    assert example.wait() == 0
+    until(lambda: speeds()[-1] == (0, 0), "a stop after the signal")
 
 
 def test_milk_is_announced_when_the_real_fusion_node_misses_it(graph):
