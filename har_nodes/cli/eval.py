@@ -10,6 +10,7 @@ from har_nodes import storage
 from har_nodes.cli import options, training_options
 from har_nodes.cli.outputs import OUTPUT, check_outputs
 from har_nodes.errors import HarError
+from har_nodes.extras import require_plots
 
 if TYPE_CHECKING:
     from har_nodes.training.scores import Scores
@@ -65,8 +66,6 @@ def command(data: Path, benchmark: str | None, json_path: Path | None, **given: 
     report = given.pop("report", None)
     check_outputs({"--json": json_path, "--report": report}, [data, given.get("model"), given.get("recipes")])
     if report:
-        from har_nodes.views.page import require_plots
-
         require_plots()
     if benchmark is None:
         result = _folders(data, **given)

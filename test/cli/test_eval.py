@@ -25,6 +25,7 @@ def write_cad120(folder):
 
 
 def test_a_model_is_scored_on_a_users_folders(har, tmp_path):
+    pytest.importorskip("matplotlib", reason="needs the `plots` extra")
     train(clips(), Options(features="paper")).save(tmp_path / "model.npz")
     for clip in clips(["calling", "resting", "cheering"], people=[9]):
         write_jsonl(tmp_path / "data" / clip.label / "one.jsonl", clip.observations)
@@ -41,6 +42,7 @@ def test_a_model_is_scored_on_a_users_folders(har, tmp_path):
 
 
 def test_the_papers_tables_show_that_each_cue_alone_is_not_enough(har, tmp_path):
+    pytest.importorskip("sklearn", reason="needs the `baselines` extra")
     write_cad120(tmp_path)
     options = ("--tables", "--features", "paper-probabilities", "--json", tmp_path / "out.json")
     done = har("eval", "--benchmark", "cad120", tmp_path, *options)

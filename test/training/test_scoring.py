@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from scenes.stick_people import clips, perform
-from sklearn.metrics import precision_recall_fscore_support
 
 from har_nodes.recordings.clips import Clip
 from har_nodes.training.benchmarks import Benchmark, Split
@@ -13,10 +12,11 @@ from har_nodes.training.scoring import answers, reported_labels
 
 
 def test_scores_per_class_agree_with_scikit_learn():
+    metrics = pytest.importorskip("sklearn.metrics", reason="needs the `baselines` extra")
     values, scores = np.random.default_rng(0).random((3, 50, 3)), Scores()
     for label, frames in zip("abc", values, strict=True):
         scores.add(Clip(label, label, []), "abc", frames)
-    expected = precision_recall_fscore_support(np.repeat(range(3), 50), values.argmax(axis=2).ravel())
+    expected = metrics.precision_recall_fscore_support(np.repeat(range(3), 50), values.argmax(axis=2).ravel())
     classes = scores.to_json()["classes"]
     for name, column in zip(("precision", "recall", "f1", "frames"), expected, strict=True):
         assert [classes[label][name] for label in "abc"] == pytest.approx(column)
