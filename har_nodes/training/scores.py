@@ -1,7 +1,7 @@
 """Right and wrong answers, counted by frame and by clip."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,9 @@ from har_nodes.recordings.clips import Clip
 from har_nodes.training.tables import Cell, Tables
 
 NOBODY = "no_person"
+
+Confusion = Mapping[tuple[str, str], int]
+"""How often each (truth, answer) occurred."""
 
 
 @dataclass
@@ -44,8 +47,7 @@ class Scores:
         return {"Clips": self.clip_accuracy, "Frames": self.frame_accuracy}
 
     def tables(self) -> Tables:
-        truths = sorted({truth for truth, _ in self.frames})
-        answers = truths + sorted({answer for _, answer in self.frames}.difference(truths))
+        truths, answers = confusion_labels(self.frames)
         counts: dict[str, Cell] = {"Clips": len(self.predictions), "Frames": self.frames.total()}
         matrix: dict[str, dict[str, Cell]] = {
             f"{row} {truth}": {
@@ -63,7 +65,7 @@ class Scores:
         )
 
     def to_json(self) -> dict[str, Any]:
-        truths = sorted({truth for truth, _ in self.frames})
+        truths, _ = confusion_labels(self.frames)
         return {
             "frame_accuracy": self.frame_accuracy,
             "clip_accuracy": self.clip_accuracy,
@@ -75,20 +77,26 @@ class Scores:
         }
 
     def _of_class(self, label: str) -> dict[str, Cell]:
-        right = self.frames[label, label]
-        true = sum(count for (truth, _), count in self.frames.items() if truth == label)
-        answered = sum(count for (_, answer), count in self.frames.items() if answer == label)
+        count, shares = class_scores(self.frames, label)
         clips = [
             prediction["label"] == label for prediction in self.predictions if prediction["truth"] == label
         ]
-        return {
-            "frames": true,
-            "recall": right / true,
-            "precision": right / answered if answered else None,
-            "f1": 2 * right / (true + answered),
-            "clips": len(clips),
-            "clip_recall": sum(clips) / len(clips),
-        }
+        return {"frames": count, **shares, "clips": len(clips), "clip_recall": sum(clips) / len(clips)}
+
+
+def confusion_labels(confusion: Confusion) -> tuple[list[str], list[str]]:
+    """Return the truths, and the answers: the truths again, then any others."""
+    truths = sorted({truth for truth, _ in confusion})
+    return truths, truths + sorted({answer for _, answer in confusion}.difference(truths))
+
+
+def class_scores(confusion: Confusion, label: str) -> tuple[int, dict[str, float | None]]:
+    """Return how often one of the truths occurred, and its recall, precision and F1."""
+    right = confusion.get((label, label), 0)
+    true = sum(count for (truth, _), count in confusion.items() if truth == label)
+    answered = sum(count for (_, answer), count in confusion.items() if answer == label)
+    precision = right / answered if answered else None
+    return true, {"recall": right / true, "precision": precision, "f1": 2 * right / (true + answered)}
 
 
 def _accuracy(confusion: Counter[tuple[str, str]]) -> float:

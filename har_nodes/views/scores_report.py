@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from har_nodes.training.scores import Confusion, class_scores, confusion_labels
 from har_nodes.views.page import Block, Heading, Plot, Table, write_page
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Confusion = Mapping[tuple[str, str], float]
-"""How often each (truth, answer) occurred."""
 
 _MAX_NUMBERED_CLASSES = 24
 
@@ -30,27 +28,20 @@ def write_scores_report(
 
 
 def _section(unit: str, confusion: Confusion) -> Iterator[Block]:
-    truths = sorted({truth for truth, _ in confusion})
-    answers = truths + sorted({answer for _, answer in confusion}.difference(truths))
+    truths, answers = confusion_labels(confusion)
     counts = np.array([[confusion.get((truth, answer), 0) for answer in answers] for truth in truths], float)
     names = [answer or "unknown" for answer in answers]
     columns = ("Class", unit, "Recall", "Precision", "F1")
+    rows = [_class_row(name, *class_scores(confusion, x)) for name, x in zip(names, truths, strict=False)]
     yield Heading(unit)
-    yield Table(columns, _class_rows(names, counts), numbers=columns[1:])
+    yield Table(columns, rows, numbers=columns[1:])
     yield "Each row is a true class, and shows in percent what it was taken for."
     height_in = min(12.0, 1.8 + 0.38 * len(truths))
     yield Plot(f"Confusion matrix of {unit.lower()}", partial(_draw_confusion, names, counts), height_in)
 
 
-def _class_rows(names: list[str], counts: np.ndarray) -> Iterator[tuple[str, ...]]:
-    def percent(part: float, whole: float) -> str:
-        return f"{part / whole:.1%}" if whole else "n/a"
-
-    for name, right, true, answered in zip(
-        names, counts.diagonal(), counts.sum(1), counts.sum(0), strict=False
-    ):
-        f1 = percent(2 * right, true + answered)
-        yield name, f"{true:,.0f}", percent(right, true), percent(right, answered), f1
+def _class_row(name: str, count: int, shares: Mapping[str, float | None]) -> tuple[str, ...]:
+    return name, f"{count:,}", *("n/a" if share is None else f"{share:.1%}" for share in shares.values())
 
 
 def _draw_confusion(names: list[str], counts: np.ndarray, figure: "Figure") -> None:
