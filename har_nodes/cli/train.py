@@ -85,7 +85,7 @@ def _train(data: Path, weights: Path | None, config: Path | None, given: dict[st
     if config:
         given = read_config(config) | given
     choices = Options(**given)
-    clips = read_folders(data, weights)
+    clips = read_folders(data, weights, mirror_photos=True)
     _describe(clips, choices.objects or ())
     return train(clips, choices)
 
@@ -94,11 +94,11 @@ def _describe(clips: "Sequence[Clip]", objects: Sequence[str]) -> None:
     from har_nodes.records import Objects
     from har_nodes.training.rows import sightings
 
-    counts = Counter(clip.label for clip in clips)
+    counts = Counter({clip.source: clip.label for clip in clips}.values())
     click.echo(f"Training on {', '.join(f'{label} ({count})' for label, count in counts.items())}", err=True)
-    for clip in clips:
-        if not next(sightings(clip), None):
-            click.echo(f"skipped {clip.source}: nobody was seen", err=True)
+    used = {clip.source for clip in clips if next(sightings(clip), None)}
+    for source in sorted({clip.source for clip in clips} - used):
+        click.echo(f"skipped {source}: nobody was seen", err=True)
     detections = (record for clip in clips for record in clip.observations if isinstance(record, Objects))
     seen = {one.name for record in detections for one in record.objects}
     if unseen := [name for name in objects if name not in seen]:

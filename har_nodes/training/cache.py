@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -48,6 +49,12 @@ class Observer:
             if isinstance(record, Seen):
                 seen.append(record)
         return seen
+
+    def mirrored(self, photo: Path) -> list[Seen]:
+        """The networks see other things in a mirror, which makes it a second example."""
+        frames = (frame for frame in _records(photo) if isinstance(frame, Frame))
+        flipped = (replace(frame, image_bgr=frame.image_bgr[:, ::-1].copy()) for frame in frames)
+        return self.perceive(flipped, f"{digest(photo)}-mirrored", photo=True)
 
     def perceive(self, frames: Iterable[Frame], key: str, photo: bool) -> list[Seen]:
         """Return the networks' output for the pixels that `key` names; `frames` is read only once ever."""

@@ -3,7 +3,7 @@
 import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -54,19 +54,23 @@ def labelled_files(data: Path, label: str = "") -> list[LabelledFile]:
     return files
 
 
-def read_folders(data: Path, weights: Path | None = None) -> list[Clip]:
+def read_folders(data: Path, weights: Path | None = None, mirror_photos: bool = False) -> list[Clip]:
     """Return every clip under `data`, which may also be one recording with its CSV."""
-    return read_files(labelled_files(data), weights, str(data))
+    return read_files(labelled_files(data), weights, str(data), mirror_photos)
 
 
-def read_files(files: Sequence[LabelledFile], weights: Path | None, name: str) -> list[Clip]:
+def read_files(
+    files: Sequence[LabelledFile], weights: Path | None, name: str, mirror_photos: bool = False
+) -> list[Clip]:
     """Return the files' clips. One of several that cannot be used is named on stderr and skipped."""
     clips: list[Clip] = []
     with tqdm(total=len(files), desc="Reading", unit="file", disable=None, leave=False, miniters=0) as bar:
         observer = Observer(weights, tick=lambda: bar.update(0))
         for file in files:
             try:
-                clips += _read_file(file, observer)
+                clips += (own := _read_file(file, observer))
+                if mirror_photos and source_kind(file.path) == "photo":
+                    clips += [replace(clip, observations=observer.mirrored(file.path)) for clip in own]
             except BadFile as error:
                 if len(files) == 1:
                     raise

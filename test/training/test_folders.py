@@ -91,4 +91,6 @@ def test_a_photo_goes_through_the_networks_once_wherever_it_moves(folder, har_ho
     assert len({(person.joints_px.tobytes(), person.appearance.tobytes()) for person in people}) == 1
 
     cached.write_bytes(b"damaged")
-    assert read_folders(folder, weights)[0].observations[1].skeletons
+    both = read_folders(folder, weights, mirror_photos=True)
+    plain, mirrored = (sorted(one.box_px[0] for one in clip.observations[1].skeletons) for clip in both)
+    assert plain and mirrored and plain != mirrored

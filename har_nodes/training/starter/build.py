@@ -17,7 +17,7 @@ from har_nodes.training.cache import Observer
 from har_nodes.training.fit import Options, fit_head
 from har_nodes.training.folds import Sample
 from har_nodes.training.rows import choose_features
-from har_nodes.training.starter.samples import PHOTO_POSTURES, TAKE_ACTIVITIES, photo_rows, take_rows
+from har_nodes.training.starter.samples import PHOTO_POSTURES, photo_rows, take_rows
 from har_nodes.training.starter.sources import Take, read_photos, read_takes
 from har_nodes.training.variations import without
 
@@ -53,18 +53,24 @@ _LEGS_SIZE = 368
 # Less than other models have, since a posture changes in half a second.
 _SMOOTHING_S = 0.15
 _FILMINGS = 5000
-# How much more often than others a take is filmed. Few show a bite.
-_FILMING_ODDS = {"eating": 10.0, "drinking": 2.0, "calling": 2.0}
+# How much more often than others a take is filmed. Few show a bite, and busy hands look like texting.
+_FILMING_ODDS = {
+    "eat": 10.0,
+    **dict.fromkeys(("drink", "drinking_water", "call_cellphone", "talking_on_the_phone"), 2.0),
+    **dict.fromkeys(("read_book", "play_game", "write_on_a_paper", "opening_pill_container"), 2.5),
+}
 # Each label's weight in each source, with "" for the others. To miss a call costs a robot the most, and
 # most of what it sees across a room is no activity.
-_NEAR_WEIGHTS = {"": 1.0, "calling": 2.0, "texting": 2.3, "drinking": 1.4}
-_FAR_WEIGHTS = {"": 0.3, "texting": 0.08, "using_laptop": 0.15, BACKGROUND: 2.0}
-_TAKE_WEIGHTS = {"": 0.4, "eating": 1.0, "drinking": 0.6, BACKGROUND: 1.6}
+_NEAR_WEIGHTS = {"": 1.0, "calling": 2.8, "texting": 3.2, "drinking": 1.5}
+_FAR_WEIGHTS = {"": 0.3, "texting": 0.08, "using_laptop": 0.15, BACKGROUND: 2.5}
+_TAKE_WEIGHTS = {"": 0.65, "eating": 1.3, "drinking": 0.9, BACKGROUND: 2.6}
 # Walking looks like standing until there is some history, and is otherwise the posture most often missed.
 _TAKE_POSTURE_WEIGHTS, _PHOTO_POSTURE_WEIGHTS = {"": 1.0, "walking": 1.4}, {"": 0.15}
-_MIN_CONFIDENCE = 0.25
+_MIN_CONFIDENCE = 0.2
+# Nobody reads a posture's probabilities, and sharp ones let a new posture take over sooner.
+_POSTURE_SHARPNESS = 30.0
 # λ1 and λ2 for each row.
-_ACTIVITY_LAMBDAS, _POSTURE_LAMBDAS = (0.0004, 0.0008), (0.0004, 0.0004)
+_ACTIVITY_LAMBDAS, _POSTURE_LAMBDAS = (0.0006, 0.0012), (0.0004, 0.0004)
 
 
 def build_starter(data: Path, weights: Path | None) -> Model:
@@ -88,7 +94,9 @@ def build_starter(data: Path, weights: Path | None) -> Model:
     return Model(
         features,
         replace(_fit(features, activities, _ACTIVITY_LAMBDAS), min_confidence=_MIN_CONFIDENCE),
-        replace(_fit(features, postures, _POSTURE_LAMBDAS), stored_statistics={}),
+        replace(
+            _fit(features, postures, _POSTURE_LAMBDAS), sharpness=_POSTURE_SHARPNESS, stored_statistics={}
+        ),
     )
 
 
@@ -119,7 +127,7 @@ def _take_samples(
 ) -> tuple[list[Sample], list[Sample]]:
     activities: list[Sample] = []
     postures: list[Sample] = []
-    odds = np.array([_FILMING_ODDS.get(TAKE_ACTIVITIES.get(take.label) or "", 1.0) for take in takes])
+    odds = np.array([_FILMING_ODDS.get(take.label, 1.0) for take in takes])
     chosen = rng.choice(len(takes), _FILMINGS, p=odds / odds.sum())
     for take in tqdm([takes[index] for index in chosen], "Filming", disable=None, leave=False):
         x, *columns = take_rows(features, take, rng)
@@ -131,8 +139,8 @@ def _take_samples(
 
 
 def _dressed(features: Features, sample: Sample, looks: np.ndarray, rng: np.random.Generator) -> Sample:
-    """Give half of the rows the appearance of any far photo, which then says nothing of their label."""
-    borrowed = looks[rng.integers(len(looks), size=len(sample.x))] * (rng.random((len(sample.x), 1)) < 0.5)
+    """Give most rows the appearance of any far photo, which then says nothing of their label."""
+    borrowed = looks[rng.integers(len(looks), size=len(sample.x))] * (rng.random((len(sample.x), 1)) < 0.8)
     return sample._replace(x=sample.x + borrowed - without(features, borrowed, appearance=True))
 
 

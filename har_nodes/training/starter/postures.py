@@ -39,9 +39,8 @@ class Stance:
 STANCES = (
     Stance("standing", 0.18, lean=(-6, 14), thigh=(-7, 12), knee=(0, 16)),
     Stance("standing", 0.04, lean=(15, 100), thigh=(-5, 22), knee=(0, 30)),
-    Stance("walking", 0.19, lean=(-3, 14), thigh=(2, 10), knee=(4, 14), spread=(-2, 5), speed_m_s=(0.2, 1.2)),
+    Stance("walking", 0.23, lean=(-3, 14), thigh=(2, 10), knee=(4, 14), spread=(-2, 5), speed_m_s=(0.2, 1.2)),
     Stance("walking", 0.02, lean=(14, 45), thigh=(5, 15), knee=(8, 22), spread=(-2, 7), speed_m_s=(0.2, 0.7)),
-    Stance("walking", 0.05, lean=(-3, 30), thigh=(0, 10), knee=(2, 14), speed_m_s=(0.08, 0.2)),
     Stance("sitting", 0.14, lean=(-25, 30), thigh=(60, 100), knee=(50, 120), spread=(-8, 30)),
     Stance("sitting", 0.07, lean=(25, 95), thigh=(70, 100), knee=(70, 120), spread=(0, 30)),
     Stance("sitting", 0.03, lean=(-35, 25), thigh=(80, 100), knee=(0, 35), support_m=(0, 0.6)),
@@ -77,9 +76,7 @@ def restaged(body: Body, rng: np.random.Generator) -> Body:
     thigh = thigh + effort * np.degrees(np.arcsin(stride_m / 3.6))[:, None] * np.sin(phase)
     knee = knee + effort * (25 + 30 * speed_m_s[:, None]) * np.maximum(np.cos(phase + 0.5), 0) ** 2
 
-    # The slower the steps, the likelier that they are a turn on the spot.
-    turning = np.interp(speed_m_s, [0, 0.1, 0.6], [0, 1.8, 0.8])
-    turn_rad_s = gaussian_filter1d(rng.normal(0, 9, count), BODY_RATE_HZ) * (0.06 + turning)
+    turn_rad_s = gaussian_filter1d(rng.normal(0, 9, count), BODY_RATE_HZ) * (0.06 + effort[:, 0])
     heading_rad = np.cumsum(turn_rad_s) / BODY_RATE_HZ
     heading_rad -= heading_rad.mean()
     forward = np.column_stack([np.sin(heading_rad), np.zeros(count), np.cos(heading_rad)])

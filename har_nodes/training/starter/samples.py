@@ -21,16 +21,14 @@ from har_nodes.training.variations import reviewed
 from har_nodes.training.virtual_camera import BODY_RATE_HZ, VirtualCamera
 
 PHOTO_POSTURES = {"sitting": "sitting", "sleeping": "lying"}
+# Every other take is background, also at a laptop: hands alone do not tell that from reading.
 TAKE_ACTIVITIES = {
     "drink": "drinking",
     "drinking_water": "drinking",
     "eat": "eating",
     "call_cellphone": "calling",
     "talking_on_the_phone": "calling",
-    # Without the object, these hands are no different from those of someone who reads or rests.
-    "use_laptop": None,
-    "working_on_computer": None,
-    # Nor these from those of someone who eats or drinks.
+    # Left out: without the object, these hands are no different from those of someone who eats or drinks.
     "brushing_teeth": None,
     "rinsing_mouth_with_water": None,
     "wearing_contact_lenses": None,
