@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from har_nodes.markdown import markdown_table
+
 Cell = float | int | None
 
 
@@ -18,12 +20,7 @@ class Tables:
     def markdown(self) -> str:
         parts: list[str] = []
         for title, rows in self.cells.items():
-            columns = list(next(iter(rows.values())))
-            lines = [["", *columns], ["---", *["--:"] * len(columns)]]
-            lines += ([name, *map(_text, row.values())] for name, row in rows.items())
-            parts += (f"### {title}", "\n".join(f"| {' | '.join(line)} |" for line in lines))
+            columns = ["", *next(iter(rows.values()))]
+            lines = ([name, *row.values()] for name, row in rows.items())
+            parts += (f"### {title}", markdown_table(columns, lines))
         return "\n\n".join(parts)
-
-
-def _text(cell: Cell) -> str:
-    return "" if cell is None else f"{cell:.1%}" if isinstance(cell, float) else str(cell)

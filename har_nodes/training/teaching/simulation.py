@@ -10,7 +10,7 @@ from tqdm import tqdm
 from har_nodes.classifier.model import Model
 from har_nodes.recordings.cad60 import NO_ACTIVITY
 from har_nodes.recordings.clips import Clip
-from har_nodes.records import Skeletons
+from har_nodes.records import SEEN, Skeletons
 from har_nodes.training.cache import Observer
 from har_nodes.training.scoring import answers
 from har_nodes.training.starter.samples import PHOTO_POSTURES, TAKE_ACTIVITIES
@@ -84,7 +84,7 @@ def _filmed(take: Take, rng: np.random.Generator) -> Clip:
 
 
 def _shows_shoulders(message: Skeletons) -> bool:
-    return any(person.joint_confidences[5:7].min() > 0.5 for person in message.skeletons)
+    return any(person.joint_confidences[5:7].min() >= SEEN for person in message.skeletons)
 
 
 def _right(model: Model, clips: Sequence[Clip]) -> float:
