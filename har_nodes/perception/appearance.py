@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from har_nodes.perception.attributes import square_patch
 from har_nodes.perception.geometry import TORSO
 from har_nodes.perception.network import Detections
 from har_nodes.records import COCO_JOINTS, SEEN
@@ -70,8 +71,6 @@ def clothing(image_bgr: np.ndarray, box_px: np.ndarray, keypoints: np.ndarray) -
         start, end = torso[:, :2].min(axis=0), torso[:, :2].max(axis=0)
     else:
         start, end = (3 * box_px[:2] + box_px[2:]) / 4, (box_px[:2] + 3 * box_px[2:]) / 4
-    limits = np.array(image_bgr.shape[1::-1]) - 1
-    (left, top), (right, bottom) = start.clip(0, limits).astype(int), end.clip(0, limits).astype(int)
-    patch = cv2.resize(image_bgr[top : bottom + 1, left : right + 1], (16, 16))
+    patch = square_patch(image_bgr, start, end, 16)
     counts = cv2.calcHist([patch], [0, 1, 2], None, [4, 4, 4], [0, 256] * 3)
     return np.sqrt(counts.ravel() / 256)

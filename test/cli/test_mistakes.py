@@ -1,5 +1,6 @@
 """Each mistake gets one clear line and a non-zero exit."""
 
+import cv2
 import pytest
 
 from har_nodes.cli.main import COMMANDS
@@ -7,6 +8,7 @@ from har_nodes.storage import BUNDLED
 
 DEMO = BUNDLED / "demo.jsonl.gz"
 FUSION = ("run", "--nodes", "fusion")
+QUIET_FFMPEG = pytest.mark.skipif(cv2.__version__ == "4.5.4", reason="this OpenCV cannot silence FFmpeg")
 
 
 @pytest.fixture
@@ -26,7 +28,7 @@ def assert_one_line(result, words):
     ("arguments", "words"),
     [
         (("replay", "gone.mp4"), "gone.mp4: no such file"),
-        (("replay", "notes.mp4"), "notes.mp4"),
+        pytest.param(("replay", "notes.mp4"), "notes.mp4", marks=QUIET_FFMPEG),
         (("replay", DEMO, "--model", "broken.npz"), "broken.npz: not a model file, or damaged"),
         (("replay", DEMO, "--modle", "x"), "--modle"),
         (("run", "--nodes", "skeletn"), "choose from skeleton"),

@@ -1,8 +1,11 @@
 import functools
 import http.server
 import threading
+from importlib.util import find_spec
 
 import pytest
+
+exports = pytest.mark.skipif(not find_spec("ultralytics"), reason="needs the `export` extra")
 
 
 @pytest.fixture
@@ -21,6 +24,7 @@ def mirror():
         server.server_close()
 
 
+@exports
 def test_download_checks_exports_and_lists(har, weights, mirror):
     assert "run `har models download`" in har("models").stdout
     assert har("models", "download", "--from", mirror(weights)).returncode == 0
@@ -38,6 +42,7 @@ def test_download_with_another_hash_is_not_kept(har, tmp_path, har_home, mirror)
     assert not list(har_home.rglob("*.pt"))
 
 
+@exports
 def test_file_that_is_no_network_is_named(har, weights, tmp_path):
     (tmp_path / "notes.pt").write_text("milk, cereal")
     result = har("models", "import", tmp_path / "notes.pt")

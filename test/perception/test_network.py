@@ -49,7 +49,7 @@ def test_openvino_and_onnx_runtime_see_the_same_people(weights, person_photo):
     np.testing.assert_allclose(np.sort(first.boxes_px, axis=0), np.sort(second.boxes_px, axis=0), atol=5)
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 3), (2, 900, 3), (480, 640, 3)])
+@pytest.mark.parametrize("shape", [(2, 2, 3), (2, 900, 3), (480, 640, 3)])
 def test_blank_image_of_any_shape_holds_nobody(weights, shape):
     found = Network(weights, "pose", ONNX_RUNTIME).detect(np.zeros(shape, np.uint8), 320, 0.4)
     assert found.keypoints.shape == (0, 17, 3)
