@@ -53,7 +53,7 @@ def test_a_lesson_adds_to_the_starter_and_keeps_its_postures(har_home):
 def test_the_report_names_what_a_lesson_is_confused_with(path):
     assert Teacher(path).teach("soaring", [act("flying")]).confused_with == ["flying"]
     Teacher(path).teach("stretching", [act("stretching")])
-    report = Teacher(path).teach("reaching", [act("stretching", duration_s=12)])
+    report = Teacher(path).teach("reaching", [act("stretching")] * 2)
     assert report.taken_for_it["stretching"] > 0.5 and report.confused_with == ["stretching"]
 
 

@@ -1,6 +1,6 @@
 """A base model's statistics, plus the rows of some lessons, solved again."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -22,6 +22,9 @@ _VIEW_STEP_S = 0.19
 _ROWS_PER_VIEW = 100
 # A label weighs as much as one of the base model's from this many frames, at 10 a second, or photos on.
 _FULL_FRAMES, _FULL_PHOTOS = 100, 40
+# A filmed label scores about 1 for its teacher, and the base's labels half that. Without this much off,
+# it would win wherever the same person or room merely resembles the lesson.
+_HANDICAP = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,23 +36,26 @@ class Lesson:
     """(M, d): from other angles, and without the appearance that would tie the label to a room or a shirt."""
     amount: float
     """1 for enough."""
+    photos: bool
 
 
 def study(features: Features, label: str, recordings: Sequence[Sequence[Seen]]) -> Lesson:
     """Return a lesson's rows, the same every time."""
     rng = np.random.default_rng(0)
     seen, varied, amount = [], [], 0.0
+    photos = True
     for recording in recordings:
         clip = Clip(f"the recording of {label}", label, recording)
         x, stamps_s = clip_rows(features, clip)
         seen.append(x[thinned(stamps_s)])
         amount += len(seen[-1]) / (_FULL_PHOTOS if clip.photo else _FULL_FRAMES)
+        photos &= clip.photo
         sparse = _sparse(recording)
         for view in range(_VIEWS):
             x = clip_rows(features, replace(clip, observations=reviewed(sparse, rng, flicker=0.004))).x
             x = x[:: len(x) // _ROWS_PER_VIEW + 1]
-            varied.append(without(features, x, objects=view == 0, appearance=not clip.photo or view < 2))
-    return Lesson(label, np.concatenate(seen), np.concatenate(varied), amount)
+            varied.append(without(features, x, objects=view in (0, 2), appearance=not clip.photo or view < 2))
+    return Lesson(label, np.concatenate(seen), np.concatenate(varied), amount, photos)
 
 
 def learn(base: Model, lessons: Sequence[Lesson], forgotten: Collection[str]) -> Head:
@@ -64,9 +70,9 @@ def learn(base: Model, lessons: Sequence[Lesson], forgotten: Collection[str]) ->
         raise HarError("this model holds no statistics to add to: teach the model that it was made from")
     full_weight = np.median(list(statistics.class_weights.values()))
     statistics = statistics.copy()
-    amounts: Counter[str] = Counter()
+    amounts: dict[str, float] = defaultdict(float)
     for lesson in lessons:
-        amounts[lesson.label] += lesson.amount  # type: ignore[assignment]
+        amounts[lesson.label] += lesson.amount
     for label in sorted(set(forgotten).intersection(statistics.labels) - set(amounts)):
         statistics = statistics.merged(label, BACKGROUND)
     parts = [
@@ -80,7 +86,12 @@ def learn(base: Model, lessons: Sequence[Lesson], forgotten: Collection[str]) ->
         counts = list(map(len, rows))
         statistics.add(np.concatenate(rows), np.repeat(labels, counts).tolist(), np.repeat(weights, counts))
     head = refit(base.features, base.activity, statistics)
-    return replace(head, min_confidence=_same_threshold(head, len(head.labels) - len(base.activity.labels)))
+    filmed = {lesson.label for lesson in lessons if not lesson.photos} - {*base.labels, BACKGROUND}
+    return replace(
+        head,
+        intercept=head.intercept - np.float32(_HANDICAP) * np.isin(head.labels, sorted(filmed)),
+        min_confidence=_same_threshold(head, len(head.labels) - len(base.activity.labels)),
+    )
 
 
 def _same_threshold(head: Head, added_labels: int) -> float:

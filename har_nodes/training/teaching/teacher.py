@@ -78,12 +78,10 @@ class Teacher:
                 self._lessons.forget(EVERY_LABEL)
             self._studied[_key(self._lessons.add(label, recordings))] = lesson
             head = self._retrain()
-        taken = {
-            name: answer_shares(head, np.concatenate([one.x for one in others if one.label == name])).get(
-                label, 0
-            )
-            for name in sorted({one.label for one in others} - {label})
-        }
+        taken = {}
+        for name in sorted({one.label for one in others} - {label}):
+            theirs = np.concatenate([one.x for one in others if one.label == name])
+            taken[name] = answer_shares(head, theirs).get(label, 0.0)
         return Report(
             label, Tally.of(recordings), features.objects, before, answer_shares(head, lesson.x), taken
         )
