@@ -17,14 +17,19 @@ from har_nodes.classifier.tracks import Features
 from har_nodes.errors import HarError
 
 FORMAT_VERSION = 1
+STARTER = storage.BUNDLED / "starter.npz"
 # A stored kind must mean the same numbers for ever: changed features get a new entry.
 FEATURE_KINDS: dict[str, Callable[..., Features]] = {"default": DefaultFeatures, "paper": PaperFeatures}
 
 
+def taught_model_path() -> Path:
+    return storage.home() / "model.npz"
+
+
 def default_model_path() -> Path:
     """Return the taught model if there is one, else the starter."""
-    taught = storage.home() / "model.npz"
-    return taught if taught.exists() else storage.BUNDLED / "starter.npz"
+    taught = taught_model_path()
+    return taught if taught.exists() else STARTER
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scenes.actors import act
 
-from har_nodes.classifier.model import Model
+from har_nodes.classifier.model import STARTER, Model
 from har_nodes.fusion.recognizer import Recognizer
 from har_nodes.recordings.clips import Clip
 from har_nodes.recordings.jsonl import read_jsonl
@@ -19,7 +19,6 @@ from har_nodes.training.scoring import answers
 from har_nodes.training.starter.distance import across_a_room
 from har_nodes.training.starter.samples import activities
 from har_nodes.training.starter.sources import HELD_OUT_PEOPLE, read_takes
-from har_nodes.training.teaching.teacher import STARTER
 
 
 @pytest.fixture(scope="module")

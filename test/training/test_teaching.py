@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes.actors import act
 
-from har_nodes.classifier.model import Model
+from har_nodes.classifier.model import STARTER, Model
 from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import Header, Skeletons
@@ -19,7 +19,7 @@ from har_nodes.training.fit import Options, train
 from har_nodes.training.scoring import answers
 from har_nodes.training.teaching.lessons import checked_label
 from har_nodes.training.teaching.recorder import Recorder
-from har_nodes.training.teaching.teacher import STARTER, Teacher
+from har_nodes.training.teaching.teacher import Teacher
 
 
 def share(path, arms, label):

@@ -11,7 +11,7 @@ import numpy as np
 
 from har_nodes import storage
 from har_nodes.classifier.head import BACKGROUND, Head
-from har_nodes.classifier.model import Model
+from har_nodes.classifier.model import STARTER, Model, taught_model_path
 from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
 from har_nodes.recordings.jsonl import read_jsonl
@@ -23,14 +23,12 @@ from har_nodes.training.teaching.lessons import EVERY_LABEL, Lessons, checked_la
 from har_nodes.training.teaching.recorder import Tally
 from har_nodes.training.teaching.report import Report
 
-STARTER = storage.BUNDLED / "starter.npz"
-
 
 class Teacher:
     """For one command. A model file that is not there yet begins as the starter."""
 
     def __init__(self, model_path: Path | None = None) -> None:
-        self.path = model_path or storage.home() / "model.npz"
+        self.path = model_path or taught_model_path()
         if self.path.resolve() == STARTER.resolve():
             raise HarError(
                 "the bundled starter is never changed: name a new file, which begins as the starter"
