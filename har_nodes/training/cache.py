@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
@@ -23,6 +23,14 @@ Seen = Skeletons | Objects
 
 class BadFile(HarError):
     """This file cannot be used, although others may be."""
+
+
+@contextmanager
+def blaming_the_file() -> Iterator[None]:
+    try:
+        yield
+    except (HarError, OSError) as error:
+        raise BadFile(str(error)) from error
 
 
 class Observer:
@@ -74,10 +82,8 @@ class Observer:
 
 
 def _records(path: Path) -> Iterator[object]:
-    try:
+    with blaming_the_file():
         yield from read_source(path.absolute())
-    except (HarError, OSError) as error:
-        raise BadFile(str(error)) from error
 
 
 def digest(path: Path) -> str:

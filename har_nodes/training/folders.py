@@ -15,7 +15,7 @@ from har_nodes.recordings.clips import Clip
 from har_nodes.recordings.sources import source_kind
 from har_nodes.recordings.spans import Span, read_spans
 from har_nodes.records import Objects, Skeletons
-from har_nodes.training.cache import BadFile, Observer, Seen
+from har_nodes.training.cache import BadFile, Observer, Seen, blaming_the_file
 
 _WARM_UP_NS = 20 * 10**9
 _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
@@ -33,10 +33,8 @@ class LabelledFile:
         if not (self.label or self.table):
             fix = f"move it into a label's folder, or list its spans in {self.path.stem}.csv"
             raise BadFile(f"{self.path}: no label; {fix}")
-        try:
+        with blaming_the_file():
             return read_spans(self.table) if self.table else []
-        except HarError as error:
-            raise BadFile(str(error)) from error
 
 
 def labelled_files(data: Path, label: str = "") -> list[LabelledFile]:

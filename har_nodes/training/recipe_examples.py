@@ -16,7 +16,7 @@ from har_nodes.recordings.jsonl import read_jsonl
 from har_nodes.recordings.sources import read_source, source_kind
 from har_nodes.recordings.spans import Span
 from har_nodes.records import Action, Counter, Frame, Header, RobotPose
-from har_nodes.training.cache import BadFile
+from har_nodes.training.cache import BadFile, blaming_the_file
 from har_nodes.training.folders import LabelledFile, labelled_files
 
 
@@ -73,11 +73,9 @@ def _watched(path: Path, weights: Path | None) -> Iterator[object]:
 
 
 def _records(path: Path) -> Iterator[object]:
-    try:
+    with blaming_the_file():
         if (kind := source_kind(path)) != "photo":
             yield from read_jsonl(path, [Counter]) if kind == "recording" else read_source(path.absolute())
-    except (HarError, OSError) as error:
-        raise BadFile(str(error)) from error
 
 
 def _changes(counters: Iterable[Counter]) -> Iterator[Counter]:
