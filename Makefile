@@ -12,7 +12,7 @@ test: setup build/test-weights/exported lint
 	@$(WITH_ENV) python -m pytest $(ARGS)
 
 lint: $(INSTALLED)-test
-	@$(WITH_ENV) ruff check . && ruff format --check . && mypy && lint-imports --no-cache
+	@$(WITH_ENV) ruff check . && ruff format --check . && mypy && lint-imports --no-cache --no-logo
 
 bench: setup build/test-weights/exported build/baseline-venv/installed build/solver-venv/installed
 	@$(WITH_ENV) benchmarks/run.sh

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,10 +11,19 @@ from typing import Any
 import numpy as np
 
 from har_nodes.classifier.statistics import Statistics
+from har_nodes.errors import HarError
 
 BACKGROUND = "unknown"
 _FACTS = ("labels", "lambda1", "lambda2", "sharpness", "min_confidence", "max_distance")
 _ARRAYS = ("weights", "intercept", "scales", "mean", "class_means", "precisions", "axes")
+
+
+def refuse_states(labels: Iterable[str]) -> None:
+    for label in labels:
+        if label in ("no_person", "no_input"):
+            raise HarError(
+                f"{label} is a state on /activity/label: choose another label, such as {BACKGROUND}"
+            )
 
 
 @dataclass(frozen=True, eq=False)

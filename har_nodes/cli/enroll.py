@@ -117,16 +117,11 @@ def _photo_files(paths: Sequence[Path]) -> Iterator[Path]:
 def _still_needed(recipe_name: str, recipes: Path | None, stored: Gallery, weights: Path | None) -> list[str]:
     """Return the recipe's ingredients and tools that neither the gallery nor the detector can name."""
     from har_nodes.counter.naming import producible_names
-    from har_nodes.perception.weights import STOCK_CLASS_NAMES, describe, weights_folder
+    from har_nodes.perception.weights import detector_classes
     from har_nodes.recipes.book import RecipeBook
 
     recipe = RecipeBook.load(recipes).recipe(recipe_name)
-    classes = (
-        describe(weights_folder(weights), "detect").class_names
-        if _has_networks(weights)
-        else STOCK_CLASS_NAMES
-    )
-    known = producible_names(classes, stored)
+    known = producible_names(detector_classes(weights), stored)
     for name in recipe.needed:
         state = (
             "enrolled" if name in stored.names else "the detector knows it" if name in known else "to enroll"

@@ -86,7 +86,7 @@ def _import_offline(settings_folder: str) -> tuple[Any, Any]:
         from ultralytics import YOLO
     except ImportError as error:
         raise HarError(
-            "exporting needs Ultralytics: run `pip install '.[export]'` in the har_nodes folder, "
+            "exporting needs Ultralytics: run `pip install -e '.[export]'` in the har_nodes folder, "
             "or export on another machine and copy its weights folder"
         ) from error
     return YOLO, onnx

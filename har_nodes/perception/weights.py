@@ -25,7 +25,6 @@ hot_dog pizza donut cake chair couch potted_plant bed dining_table toilet tv lap
 cell_phone microwave oven toaster sink refrigerator book clock vase scissors teddy_bear hair_drier
 toothbrush
 """
-STOCK_CLASS_NAMES = tuple(_COCO_CLASSES.split())
 
 
 class Description(BaseModel, frozen=True, defer_build=True):
@@ -59,6 +58,14 @@ def describe(folder: Path, task: Task) -> Description:
         return Description.model_validate_json(path.with_suffix(".json").read_bytes())
     except ValidationError:
         raise damaged(path.with_suffix(".json")) from None
+
+
+def detector_classes(weights: Path | None) -> tuple[str, ...]:
+    """Return the detector's classes; the stock ones on a host that has no networks, and needs none."""
+    try:
+        return describe(weights_folder(weights), "detect").class_names
+    except HarError:
+        return tuple(_COCO_CLASSES.split())
 
 
 def damaged(path: Path) -> HarError:

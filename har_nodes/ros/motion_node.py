@@ -6,10 +6,9 @@ from har_nodes.counter.calibration import Calibration, default_calibration_path
 from har_nodes.counter.gallery import Gallery, default_gallery_path
 from har_nodes.counter.naming import producible_names
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
-from har_nodes.errors import HarError
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
 from har_nodes.perception.runtimes import RuntimeSettings
-from har_nodes.perception.weights import STOCK_CLASS_NAMES, describe, weights_folder
+from har_nodes.perception.weights import detector_classes
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.records import Counter, Frame, Objects, RobotPose, Skeletons
 from har_nodes.ros.node import HarNode
@@ -36,7 +35,7 @@ class MotionNode(HarNode[MotionNodeSettings]):
             self.takes = (Frame, RobotPose)
             runtime = {name: getattr(settings, name) for name in RuntimeSettings.model_fields}
             self._finder = ObjectFinder(optional_path(settings.weights), ObjectSettings(**runtime))
-        self._class_names = _class_names(settings)
+        self._class_names = detector_classes(optional_path(settings.weights))
         self._book_file, self._book = load_book(settings.recipes)
         self._load(settings)
 
@@ -88,11 +87,3 @@ class MotionNode(HarNode[MotionNodeSettings]):
         self._unknown_names = "\n".join(book.unknown_names(producible))
         unknown = ", ".join(sorted(book.users.keys() - producible))
         self._to_enroll = f"the bundled recipes need {unknown} enrolled, as in: har enroll --recipe cereal"
-
-
-def _class_names(settings: MotionNodeSettings) -> tuple[str, ...]:
-    try:
-        return describe(weights_folder(optional_path(settings.weights)), "detect").class_names
-    except HarError:
-        # Alone on its host, this node needs no networks; the object node has them.
-        return STOCK_CLASS_NAMES

@@ -71,7 +71,8 @@ class Observer:
         with suppress(HarError):
             if seen := list(read_jsonl(path)):
                 return seen
-        perceiver.reset()
+        if not photo:
+            perceiver.reset()
         seen = []
         for frame in frames:
             # A photo has no later frame for its objects to count for, so they come first.

@@ -7,7 +7,7 @@ from operator import add
 
 import numpy as np
 
-from har_nodes.classifier.head import Head
+from har_nodes.classifier.head import Head, refuse_states
 from har_nodes.classifier.model import Model
 from har_nodes.classifier.statistics import Statistics
 from har_nodes.classifier.tracks import Features
@@ -42,6 +42,7 @@ DEFAULTS = Options()
 def train(clips: Iterable[Clip], options: Options = DEFAULTS) -> Model:
     """Train an activity model in which every label counts the same."""
     clips = list(clips)
+    refuse_states(clip.label for clip in clips)
     features = choose_features(clips, options.features, options.objects, options.in_meters)
     head = fit_head(features, _samples(features, clips), options)
     if empty := sorted({clip.label for clip in clips} - set(head.labels)):

@@ -14,6 +14,7 @@ from har_nodes.classifier.tracks import Features
 from har_nodes.records import EvidenceKind
 
 SOLVERS = ("admm", "algorithm1")
+_NO_VARIANCE = 1e-12  # Less is rounding, which scaling must not turn into a signal.
 
 
 class Problem:
@@ -31,7 +32,7 @@ class Problem:
         attributes = np.unique([group.attribute for group in features.groups], return_inverse=True)[1]
         modalities = attributes.repeat(self.sizes)
         totals = np.bincount(modalities, variances)
-        self.scales = np.where(totals > 0, totals, 1.0)[modalities] ** -0.5
+        self.scales = np.where(totals > _NO_VARIANCE, totals, 1.0)[modalities] ** -0.5
         self.gram = centered.scaled(self.scales)
         self._start: np.ndarray | None = None
 

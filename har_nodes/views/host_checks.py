@@ -12,7 +12,7 @@ from har_nodes.counter.naming import producible_names
 from har_nodes.errors import HarError
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
 from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
-from har_nodes.perception.weights import STOCK_CLASS_NAMES
+from har_nodes.perception.weights import detector_classes
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.views.findings import Finding, Verdict, judge
 
@@ -29,7 +29,6 @@ class HostChecks:
 
     def __init__(self) -> None:
         self._pose_id = ""
-        self._class_names = STOCK_CLASS_NAMES
         self._gallery = Gallery()
 
     def run(
@@ -44,7 +43,7 @@ class HostChecks:
             "weights": partial(self._networks, weights),
             "model": partial(self._model, model),
             "gallery": partial(self._colors, gallery),
-            "recipes": partial(self._recipes, recipes),
+            "recipes": partial(self._recipes, recipes, weights),
             "calibration": partial(_calibration, calibration),
         }
         for subject, check in checks.items():
@@ -55,10 +54,7 @@ class HostChecks:
 
     def _networks(self, weights: Path | None) -> Iterator[Finding]:
         people, things = SkeletonFinder(weights, SkeletonSettings()), ObjectFinder(weights, ObjectSettings())
-        self._pose_id, self._class_names = (
-            people.network.description.id,
-            things.network.description.class_names,
-        )
+        self._pose_id = people.network.description.id
         yield Finding(Verdict.OK, "weights", f"{people.network}, {things.network}")
         pose_s, objects_s = _cpu_s(people.warm_up), _cpu_s(things.warm_up)
         cores = pose_s * people.settings.pose_rate_hz + objects_s * things.settings.object_rate_hz
@@ -82,10 +78,10 @@ class HostChecks:
         self._gallery = Gallery.load(path)
         yield Finding(Verdict.OK, "gallery", f"{len(self._gallery.names)} objects enrolled")
 
-    def _recipes(self, path: Path | None) -> Iterator[Finding]:
+    def _recipes(self, path: Path | None, weights: Path | None) -> Iterator[Finding]:
         book = RecipeBook.load(path)
         yield Finding(Verdict.OK, "recipes", f"{len(book.recipes)} recipes")
-        for problem in book.unknown_names(producible_names(self._class_names, self._gallery)):
+        for problem in book.unknown_names(producible_names(detector_classes(weights), self._gallery)):
             yield Finding(Verdict.WARNING, "recipes", problem)
 
 

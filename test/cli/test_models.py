@@ -5,6 +5,8 @@ from importlib.util import find_spec
 
 import pytest
 
+needs_export = pytest.mark.skipif(not find_spec("ultralytics"), reason="needs the export extra")
+
 exports = pytest.mark.skipif(not find_spec("ultralytics"), reason="needs the `export` extra")
 
 
@@ -25,6 +27,7 @@ def mirror():
 
 
 @exports
+@needs_export
 def test_download_checks_exports_and_lists(har, weights, mirror):
     assert "run `har models download`" in har("models").stdout
     assert har("models", "download", "--from", mirror(weights)).returncode == 0
@@ -43,6 +46,7 @@ def test_download_with_another_hash_is_not_kept(har, tmp_path, har_home, mirror)
 
 
 @exports
+@needs_export
 def test_file_that_is_no_network_is_named(har, weights, tmp_path):
     (tmp_path / "notes.pt").write_text("milk, cereal")
     result = har("models", "import", tmp_path / "notes.pt")

@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from har_nodes.classifier.head import refuse_states
 from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 from har_nodes.recordings.jsonl import write_jsonl
@@ -22,7 +23,6 @@ from har_nodes.training.cache import Seen
 EVERY_LABEL = "all-of-the-base"
 """No canonical name has a hyphen."""
 _MAX_LABEL_LENGTH = 48
-_STATES = ("no_person", "no_input")
 
 
 def checked_label(text: str) -> str:
@@ -33,8 +33,7 @@ def checked_label(text: str) -> str:
         raise HarError(
             f"{text!r:.60} cannot be a label: use 1 to {_MAX_LABEL_LENGTH} letters, digits and spaces"
         )
-    if label in _STATES:
-        raise HarError(f"{label} is a state on /activity/label: choose another label")
+    refuse_states([label])
     return label
 
 
