@@ -69,6 +69,7 @@ def test_nan_frames_are_left_out():
     ("training", "message"),
     [
         ([], "nobody was seen"),
+        ([*CLIPS, replace(CLIPS[0], label="no_person")], "no_person is a state"),
         ([*CLIPS, Clip("empty.mp4", "dancing", [frame(0)])], "no joints were seen in dancing"),
         (
             [*CLIPS, renamed(replace(CLIPS[0], source="odd.jsonl"), tuple("abcdefghijklmnopq"))],
