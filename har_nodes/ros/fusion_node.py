@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from har_nodes import storage
-from har_nodes.classifier.model import Model
+from har_nodes.classifier.model import Model, taught_model_path
 from har_nodes.errors import HarError
 from har_nodes.fusion.fusion import Fusion, FusionSettings
 from har_nodes.recipes.book import RecipeBook
@@ -112,7 +111,7 @@ class FusionNode(HarNode[FusionNodeSettings]):
 
     def _load_model(self, name: str) -> tuple[WatchedFiles, Model]:
         path = optional_path(name)
-        return WatchedFiles("model file", path or storage.home() / "model.npz"), Model.load(path)
+        return WatchedFiles("model file", path or taught_model_path()), Model.load(path)
 
     def _check_inputs(self) -> Sequence[Answer]:
         now_s, timeout_s, enabled = time.monotonic(), self.settings.input_timeout_s, self.settings.enabled

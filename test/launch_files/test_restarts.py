@@ -6,9 +6,12 @@ import signal
 
 import pytest
 from bag_writing import write_bag
+from hosts import new_host
 from ros_harness import more, until
+from sample_photo import street_photo
 
 from har_nodes.records import Activity, Counter, Frame, Header, Objects, Skeletons, State
+from har_nodes.ros.dds_profile import BUFFER_BYTES, profile_variables
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("ros2"), reason="needs `ros2`, which comes with a ROS install"
@@ -16,13 +19,20 @@ pytestmark = pytest.mark.skipif(
 LAUNCH = ("ros2", "launch", "har_nodes")
 
 
-def test_killed_node_is_missed_by_name_and_restarted_while_the_rest_carry_on(graph, weights, person_photo):
+def test_killed_node_is_missed_by_name_and_restarted_while_the_rest_carry_on(weights, person_photo, tmp_path):
+    with new_host("robot") as robot:
+        robot.call(kill_each_node, tmp_path, weights)
+
+
+def kill_each_node(graph, weights):
+    # Over UDP, whatever this machine's buffer: a killed reader can jam Fast DDS's shared memory for everyone.
+    os.environ.update(profile_variables(os.environ, BUFFER_BYTES))
     heard = {kind: graph.collect(kind) for kind in (Skeletons, Objects, Counter, Activity)}
     health = graph.diagnostics()
     launch = graph.start(
         *LAUNCH, "har.launch.py", "camera:=turtlebot3", "composed:=false", f"weights:={weights}"
     )
-    graph.camera("camera/image_raw", [person_photo[::2, ::2]], rate_hz=5)
+    graph.camera("camera/image_raw", [street_photo()[::2, ::2]], rate_hz=5)
     until(lambda: all(heard.values()) and heard[Activity][-1].state >= State.UNKNOWN)
 
     def process_id(node):
