@@ -9,7 +9,7 @@ demo: setup
 	@$(WITH_ENV) har demo $(if $(SOURCE),--source "$(SOURCE)") $(if $(WEIGHTS),--weights "$(WEIGHTS)")
 
 test: setup build/test-weights/exported lint
-	@$(WITH_ENV) python -m pytest $(ARGS)
+	@$(WITH_ENV) OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 python -m pytest $(ARGS)
 
 lint: $(INSTALLED)-test
 	@$(WITH_ENV) ruff check . && ruff format --check . && mypy && lint-imports --no-cache --no-logo
