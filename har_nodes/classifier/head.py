@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from har_nodes.classifier.novelty import NEW_RULE, Episode, NoveltyRule
 from har_nodes.classifier.statistics import Statistics
 from har_nodes.errors import HarError
 
 BACKGROUND = "unknown"
+_LEAST_DISTINCTNESS = 0.1
 _FACTS = ("labels", "lambda1", "lambda2", "sharpness", "min_confidence", "max_distance")
 _ARRAYS = ("weights", "intercept", "scales", "mean", "class_means", "precisions", "axes")
 
@@ -43,6 +45,8 @@ class Head:
     sharpness: float = 8.0
     min_confidence: float = 0.0
     max_distance: float = math.inf
+    widths: Mapping[str, float] = field(default_factory=dict)  # By label, in units of `max_distance`.
+    rule: NoveltyRule = NEW_RULE
     stored_statistics: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
@@ -64,17 +68,33 @@ class Head:
         odds = np.exp(self.sharpness * (scores - scores.max(axis=-1, keepdims=True)))
         return odds / odds.sum(axis=-1, keepdims=True)
 
-    def distance(self, x: np.ndarray, index: int) -> float:
-        """Return how unlike class `index` a row is: 1 is usual in training, and a low score adds to it."""
-        offset = x - self.class_means[index]
+    def distance(self, episode: Episode) -> float:
+        """Return how unlike its leading class an episode is: 1 is usual in training.
+
+        A low score adds to it, and so does being near the average frame, which is like no class at all.
+        """
+        x, index = episode.mean, episode.leader
+        offset, from_average = x - self.class_means[index], x - self.mean
         along = np.dot(offset, self.axes)
         square = float(np.dot(offset * offset, self.precisions) - np.dot(along, along))
         shortfall = 1 - min(max(float(self.scores(x)[index]), 0.0), 1.0)
-        return math.sqrt(max(square, 0.0)) * math.exp(shortfall / 2)
+        distinctness = float(np.dot(from_average * from_average, self.precisions)) / self._usual_square
+        contrast = max(distinctness, _LEAST_DISTINCTNESS) ** (self.rule.contrast / 2)
+        return math.sqrt(max(square, 0.0)) * math.exp(shortfall / 2) / (contrast * episode.allowance)
+
+    def limit(self, index: int) -> float:
+        """Return the greatest distance at which class `index` is familiar."""
+        return self.max_distance * self.widths.get(self.labels[index], 1.0)
+
+    @cached_property
+    def _usual_square(self) -> float:
+        return 1 + float(np.dot((self.class_means - self.mean) ** 2, self.precisions).mean())
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
-        return {name: getattr(self, name) for name in _FACTS}, {**arrays, **self.stored_statistics}
+        facts = {name: getattr(self, name) for name in _FACTS}
+        facts |= {"widths": dict(self.widths), "rule": self.rule._asdict()}
+        return facts, {**arrays, **self.stored_statistics}
 
     @classmethod
     def restored(cls, facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray], size: int) -> Head:
@@ -87,6 +107,13 @@ class Head:
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("it holds numbers that are not finite")
         values: dict[str, Any] = {name: float(facts[name]) for name in _FACTS[1:]}
+        widths, rule = (
+            {name: float(value) for name, value in dict(facts.get(key, {})).items()}
+            for key in ("widths", "rule")
+        )
+        values |= {"widths": widths, "rule": NoveltyRule(**rule)}
+        if not all(0 < value < math.inf for value in (*widths.values(), *values["rule"][:2])):
+            raise ValueError("its limits of familiarity are not positive")
         values |= {name: arrays[name] for name in _ARRAYS}
         statistics = {name: array for name, array in arrays.items() if name not in _ARRAYS}
         return cls(labels, **values, stored_statistics=statistics)

@@ -6,11 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from har_nodes.classifier.head import BACKGROUND, Head
-from har_nodes.classifier.novelty import EpisodeMean
+from har_nodes.classifier.novelty import episodes, lead
 from har_nodes.settings import Settings
 
-# A rival label gains ground only while it leads in probability by more than this.
-_MARGIN = 0.3
 # The way from one activity to the next looks like neither, so a label outlasts this much unfamiliarity.
 _PATIENCE_S = 4.0
 # A label in force is kept down to this part of the model's least confidence.
@@ -37,7 +35,7 @@ class Decision:
     """
 
     def __init__(self, head: Head) -> None:
-        self._head, self._episode = head, EpisodeMean()
+        self._head, self._episodes = head, episodes(head.rule)
         self._answer: int | None = None
         self._stamp_s: float | None = None
         self._against_s = self._unfamiliar_s = 0.0
@@ -52,14 +50,12 @@ class Decision:
         wanted, familiar, strength = None, True, 1.0
         if probabilities is not None:
             best = int(probabilities.argmax())
-            familiar = self._is_familiar(step_s, x, best, settings)
+            familiar = self._is_familiar(step_s, x, probabilities, settings)
             wanted = best if self._is_sure(best, probabilities, settings) else None
             if self._answer is None:
                 wanted = wanted if familiar else None
             elif wanted is not None and self._is_sure(self._answer, probabilities, settings):
-                strength = (float(probabilities[best] - probabilities[self._answer]) - _MARGIN) / (
-                    1 - _MARGIN
-                )
+                strength = lead(probabilities, best, self._answer)
         self._against_s = max(self._against_s + step_s * (-1 if wanted == self._answer else strength), 0.0)
         self._unfamiliar_s = max(self._unfamiliar_s + (-step_s if familiar else step_s), 0.0)
         if first or self._against_s > settings.switch_after_s:
@@ -68,9 +64,15 @@ class Decision:
             self._answer, self._unfamiliar_s = None, 0.0
         return self._answer
 
-    def _is_familiar(self, step_s: float, x: np.ndarray, best: int, settings: DecisionSettings) -> bool:
-        limit = self._head.max_distance * settings.novelty_tolerance
-        return limit == math.inf or self._head.distance(self._episode.update(step_s, x, best), best) <= limit
+    def _is_familiar(
+        self, step_s: float, x: np.ndarray, probabilities: np.ndarray, settings: DecisionSettings
+    ) -> bool:
+        head, tolerance = self._head, settings.novelty_tolerance
+        if head.max_distance == math.inf:
+            return True
+        for episode in self._episodes:
+            episode.update(step_s, x, probabilities)
+        return any(head.distance(one) <= head.limit(one.leader) * tolerance for one in self._episodes)
 
     def _is_sure(self, index: int, probabilities: np.ndarray, settings: DecisionSettings) -> bool:
         least = max(

@@ -26,7 +26,7 @@ class Options:
     lambda1: float | None = None
     lambda2: float | None = None
     solver: str = "admm"
-    kept_share: float = 0.79  # Of held-out frames that count as familiar; 1 turns that test off.
+    kept_share: float = 0.755  # Of held-out frames that count as familiar; 1 turns that test off.
     features: str = "default"
     objects: Sequence[str] | None = None
     in_meters: bool | None = None
@@ -98,5 +98,8 @@ def fit_folds(features: Features, folds: Sequence[Fold], options: Options = DEFA
 def refit(features: Features, head: Head, statistics: Statistics) -> Head:
     """Solve again on more frames or labels, with the λ and the calibration of `head`."""
     solved = Problem(features, statistics).head(head.lambda1, head.lambda2)
-    kept = {name: getattr(head, name) for name in ("sharpness", "min_confidence", "max_distance")}
+    kept = {
+        name: getattr(head, name)
+        for name in ("sharpness", "min_confidence", "max_distance", "widths", "rule")
+    }
     return replace(solved, **kept, stored_statistics=statistics.stored())

@@ -13,7 +13,7 @@ MOST_HELD_ROWS = 4000
 # Neighboring frames are near copies, so training takes at most one in this time.
 ROW_STEP_S = 0.1
 _BATCH_ROWS = 2048
-_PAUSE_S = 1000.0
+PAUSE_S = 1000.0
 
 
 class Sample(NamedTuple):
@@ -63,7 +63,7 @@ class Fold:
         counts = [len(part) for part in parts]
         x, labels, weights = np.concatenate(parts), np.repeat(names, counts), np.repeat(row_weights, counts)
         self.statistics.add(x, labels.tolist(), weights)
-        pauses_s = _PAUSE_S * np.repeat(np.arange(1, len(parts) + 1), counts)
+        pauses_s = PAUSE_S * np.repeat(np.arange(1, len(parts) + 1), counts)
         times_s = self._time_s + pauses_s + ROW_STEP_S * np.arange(len(x))
         new = Held(x, labels, weights, times_s).at(slice(-self._counted % self._stride, None, self._stride))
         self.held = Held(*map(np.concatenate, zip(self.held, new, strict=True)))

@@ -1,6 +1,6 @@
 """Cross-validation over folds: it chooses λ1 and λ2, and calibrates the confidence and what is unknown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import add
@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from har_nodes.classifier.head import Head
-from har_nodes.classifier.novelty import EpisodeMean
+from har_nodes.classifier.novelty import Episode
 from har_nodes.classifier.tracks import Features
-from har_nodes.training.folds import Fold, Held
+from har_nodes.training.folds import PAUSE_S, Fold, Held
 from har_nodes.training.problem import Problem
 
 # Each λ here is per row.
@@ -66,7 +66,7 @@ class Validation:
         return apart if self._loss(apart) < CLEAR_GAIN * self._loss(together) else together
 
     def calibrated(self, head: Head, lambdas: tuple[float, float], kept_share: float) -> Head:
-        """Set the sharpness with the least log loss, and the distance within which `kept_share` lies."""
+        """Set the sharpness with the least log loss, and the distances within which `kept_share` lies."""
         if self._compares_labels:
             head = replace(head, sharpness=self._trial(lambdas).sharpness)
         if kept_share >= 1:
@@ -74,11 +74,22 @@ class Validation:
         if not self._splits:
             return replace(head, max_distance=UNVALIDATED_DISTANCE)
         helds = [held for _, held in self._splits]
-        distances = np.concatenate(list(map(_distances, self._trial(lambdas).heads, helds)))
-        order = distances.argsort()
-        shares = np.concatenate([held.weights for held in helds])[order].cumsum()
-        limit = np.interp(kept_share * shares[-1], shares, distances[order])
-        return replace(head, max_distance=max(float(limit), LEAST_DISTANCE))
+        measured = [
+            row
+            for other, held in zip(self._trial(lambdas).heads, helds, strict=True)
+            for row in _distances(other, held)
+        ]
+        leaders, distances = zip(*measured, strict=True)
+        labels, weights = (
+            np.concatenate([getattr(held, name) for held in helds]) for name in ("labels", "weights")
+        )
+        widths = _widths(labels, np.array(distances), weights)
+        relative = np.array(distances) / [widths.get(leader, 1.0) for leader in leaders]
+        order = relative.argsort()
+        shares = weights[order].cumsum()
+        limit = max(float(np.interp(kept_share * shares[-1], shares, relative[order])), LEAST_DISTANCE)
+        widths = {label: max(width, LEAST_DISTANCE / limit) for label, width in widths.items()}
+        return replace(head, max_distance=limit, widths=widths)
 
     @property
     def _compares_labels(self) -> bool:
@@ -111,8 +122,18 @@ def _log_losses(head: Head, held: Held) -> np.ndarray:
     return (np.log(totals) - SHARPNESSES[:, None] * of_truth) @ held.weights
 
 
-def _distances(head: Head, held: Held) -> list[float]:
-    """Return each row's distance as the running system would measure it."""
-    episode, steps_s = EpisodeMean(), np.diff(held.times_s, prepend=0.0).tolist()
-    frames = zip(steps_s, held.x, head.scores(held.x).argmax(axis=1).tolist(), strict=True)
-    return [head.distance(episode.update(step_s, x, leader), leader) for step_s, x, leader in frames]
+def _distances(head: Head, held: Held) -> Iterator[tuple[str, float]]:
+    """Yield each row's leading class and its distance, as the running system would measure them."""
+    episode, steps_s = Episode(head.rule), np.diff(held.times_s, prepend=0.0).tolist()
+    for step_s, x, probabilities in zip(steps_s, held.x, head.probabilities(held.x), strict=True):
+        if step_s >= PAUSE_S:
+            episode = Episode(head.rule)
+        episode.update(step_s, x, probabilities)
+        yield head.labels[episode.leader], head.distance(episode)
+
+
+def _widths(labels: np.ndarray, distances: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+    """Return how far each label's rows lie against all labels', drawn halfway to 1 since people are few."""
+    names, indices = np.unique(labels, return_inverse=True)
+    squares = np.bincount(indices, weights * distances**2) / np.bincount(indices, weights) + 1e-12
+    return dict(zip(names.tolist(), np.sqrt((1 + squares / squares.mean()) / 2).tolist(), strict=True))

@@ -8,6 +8,7 @@ from scenes.stick_people import clips, figure, frame, held, pose_m
 from har_nodes import storage
 from har_nodes.classifier import layout
 from har_nodes.classifier.model import Model, default_model_path
+from har_nodes.classifier.novelty import NEW_RULE, NoveltyRule
 from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
 from har_nodes.training.fit import Options, train
@@ -33,6 +34,18 @@ def test_a_stored_model_scores_the_same_when_new_models_are_laid_out_otherwise(m
     assert loaded.activity.statistics.class_weights == pytest.approx(dict.fromkeys(model.labels, 40))
 
 
+def test_a_stored_model_keeps_its_limits_of_familiarity(model, tmp_path):
+    replace(model, activity=replace(model.activity, widths={"waving": 1.5})).save(tmp_path / "model.npz")
+    head = Model.load(tmp_path / "model.npz").activity
+    assert head.rule == NEW_RULE
+    assert [head.limit(index) / head.max_distance for index in range(3)] == [1, 1, 1.5]
+
+
+def test_a_model_file_that_names_no_rule_keeps_the_one_that_it_was_calibrated_with():
+    head = Model.load(Path(__file__).with_name("format_1.npz")).activity
+    assert (head.rule, head.widths) == (NoveltyRule(5, 3, 0, 0, 0, 0), {})
+
+
 def test_the_taught_model_comes_before_the_starter(model, har_home):
     assert default_model_path() == storage.BUNDLED / "starter.npz"
     model.save(har_home / "model.npz")
@@ -47,6 +60,8 @@ def test_the_taught_model_comes_before_the_starter(model, har_home):
         lambda facts, arrays: facts["activity"]["labels"].pop(),
         lambda facts, arrays: facts["features"]["objects"].append("spoon"),
         lambda facts, arrays: facts.update(feature_kind="other"),
+        lambda facts, arrays: facts["activity"]["rule"].update(memory_s=0),
+        lambda facts, arrays: facts["activity"]["widths"].update(calling=-1),
     ],
 )
 def test_a_damaged_model_is_refused_by_name(model, tmp_path, damage):
