@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, LogInfo, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
@@ -51,7 +51,8 @@ def player_and_nodes(context):
         on_exit=end_with_the_bag,
     )
     nodes = PythonLaunchDescriptionSource(str(Path(__file__).with_name("har.launch.py")))
-    return [player, IncludeLaunchDescription(nodes, launch_arguments=arguments.items())]
+    hint = LogInfo(msg="The answers are on /activity: see them with `ros2 topic echo /activity/label`")
+    return [hint, player, IncludeLaunchDescription(nodes, launch_arguments=arguments.items())]
 
 
 def generate_launch_description():

@@ -10,17 +10,23 @@ if [ -n "${ROS_DISTRO:-}" ]; then
   # The distribution's cv_bridge is built against the system's NumPy, so pip must keep to that series.
   # Not to its very version: ONNX Runtime needs 1.21.6, and Humble has 1.21.5.
   numpy=$("${PYTHON:-python3}" -c 'import numpy; print(numpy.__version__)')
-  ros=("numpy==${numpy%.*}.*" colcon-cmake colcon-ros)
+  numpy="numpy==${numpy%.*}.*"
+  ros=(colcon-cmake colcon-ros)
 else
   "${PYTHON:-python3}" -m venv $venv
-  ros=("numpy<2" -r tools/requirements-ros.txt)
+  numpy="numpy<2"
+  ros=(-r tools/requirements-ros.txt)
 fi
 touch build/COLCON_IGNORE
 
-if ! $venv/bin/python -m pip install "${ros[@]}" "$@" >build/pip.txt 2>&1; then
+if ! $venv/bin/python -m pip install "$numpy" "${ros[@]}" "$@" >build/pip.txt 2>&1; then
   tail -n 20 build/pip.txt >&2
   exit 1
 fi
+
+# A later pip install, such as the export extra, must not replace that NumPy, nor the setuptools that colcon takes.
+printf '%s\n' "$numpy" "setuptools<80" >$venv/constraints.txt
+printf '[install]\nconstraint = %s\n' "file://$(realpath $venv | sed 's/ /%20/g')/constraints.txt" >$venv/pip.conf
 
 if [ -z "${ROS_DISTRO:-}" ]; then
   # The wheels' CMake files name the Python and NumPy headers of the machine that built them.

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 _BUNDLED_STORY = """\
 RECORDED: the person. Skeletons and objects, without pixels, that our nodes computed from home videos
           (GMDCSA24, Alam et al., MIT) play into the real fusion node. The model never trained on them.
-          The true labels are that data set's own, which leave gaps.
+          The true labels are that data set's own, which leave gaps. Of their activities the model knows
+          only eating, so for reading, exercising and falling the right answer is "unknown".
 DRAWN:    the counter. Images of a drawn arm that makes cereal play into the real motion node.
           The milk is not there at first."""
 
@@ -67,10 +68,11 @@ def command(source: str | None, domain_id: int | None, weights: Path | None, mod
 def _show(
     records: Iterable[Any],
     nodes: str | None,
-    parameters: Mapping[str, object],
+    parameters: Mapping[str, Path | None],
     truth: Sequence["Span"],
     story: str,
 ) -> None:
+    from har_nodes.perception.weights import describe, weights_folder
     from har_nodes.records import Activity, Frame, RobotPose, State
     from har_nodes.ros.demo import NodesStopped, through_the_nodes
     from har_nodes.views.commentary import Commentary
@@ -80,6 +82,8 @@ def _show(
     if first is None:
         raise HarError("the source holds nothing to play")
     nodes = nodes or ("skeleton,object,motion,fusion" if isinstance(first, Frame) else "fusion")
+    if "skeleton" in nodes:
+        describe(weights_folder(parameters["weights"]), "pose")
     click.echo(story)
     click.echo(
         f"Nodes: {nodes}. Below is a subscriber to /activity (ROS_DOMAIN_ID={os.environ['ROS_DOMAIN_ID']}).\n"

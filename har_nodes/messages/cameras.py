@@ -19,6 +19,7 @@ _ALIGNED = re.compile(r"aligned_depth_to_color|depth_registered|depth_to_(rgb|co
 # RealSense publishes the depth sensor's own view under this name, whatever its settings.
 _UNALIGNED = re.compile(r"(^|/)depth/image_rect_raw")
 # image_transport advertises each of its plugins for every image, also those that never send it.
+_NO_SOURCE = ("/zstd", "har/debug_image")
 _NOT_COLOR = ("/compressedDepth", "/zstd", "debug_image")
 # Copies of one stream that drivers and image_proc publish side by side, the best first.
 _VERSIONS = ("image_raw", "image_color", "image_rect_color", "image", "image_rect", "image_mono")
@@ -111,7 +112,7 @@ def find_camera(
     A named topic that is there only compressed gives that copy; one that is not there is returned as it is.
     """
     types = dict(topics)
-    images = [name for name, kind in types.items() if kind in IMAGE_TYPES and not name.endswith("/zstd")]
+    images = [name for name, kind in types.items() if kind in IMAGE_TYPES and not name.endswith(_NO_SOURCE)]
     if not image_topic:
         candidates = color_candidates(types.items(), encodings)
         if not candidates:

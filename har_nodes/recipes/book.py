@@ -54,6 +54,14 @@ class RecipeBook:
             raise HarError(f"there is no recipe {name!r}; the nearest are {', '.join(nearest)}")
         return self.by_name[wanted]
 
+    def to_enroll(self, producible: Iterable[str]) -> str:
+        """Return `unknown_names` in one line, for a book whose spelling is beyond doubt; empty without any."""
+        unknown = sorted(self.users.keys() - set(producible))
+        if not unknown:
+            return ""
+        recipe = shlex.quote(min(self.recipes_with(unknown)))
+        return f"the recipes need {', '.join(unknown)} enrolled, as in: har enroll --recipe {recipe}"
+
     def unknown_names(self, producible: Iterable[str]) -> list[str]:
         """Return one message, with its fix, for each name that is not among the `producible` ones."""
         known = {canonical_name(name) for name in producible}

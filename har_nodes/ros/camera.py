@@ -54,6 +54,7 @@ class CameraInput:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self._node)
         self._camera: Camera | None = None
+        self._arriving: Camera | None = None
         self._images: list[MatchedSubscription] = []
         self._info: Subscription | None = None
         self._odometry: Subscription | None = None
@@ -144,6 +145,10 @@ class CameraInput:
             problem = why_silent(self._node, self._camera.color_topic)
         self._health.report("images", problem, severe=True)
         self._report_quality(flowing=wanted and not silent)
+        arriving = self._camera if self._arrived_s > self._subscribed_s and not silent else None
+        if arriving and arriving != self._arriving:
+            self._health.tell(f"Images arrive on {arriving.color_topic}")
+        self._arriving = arriving
         if not (wanted and self.wants_odometry()):
             self._odometry = self._unsubscribe(self._odometry)
         elif not self._odometry:

@@ -65,7 +65,9 @@ def check_graph(choice: CameraChoice, duration_s: float) -> Iterator[Finding]:
         yield from _camera(node, sample)
     for name, status in sorted(reports.items()):
         if status.hardware_id == "har_nodes":
-            problem = "" if status.level == DiagnosticStatus.OK else status.message.replace("\n", "; ")
+            first, *others = status.message.splitlines() or [""]
+            problem = f"{first} (and {len(others)} more on /diagnostics)" if others else first
+            problem = "" if status.level == DiagnosticStatus.OK else problem
             yield judge("nodes", problem and f"{name}: {problem}", f"{name} runs, and reports no problem")
 
 
@@ -125,6 +127,6 @@ def _clocks(sample: _Sample) -> Finding:
     if max(map(abs, lags_s.values())) > _MAX_SKEW_S:
         problem = (
             f"stamps are behind this host's clock by: {told}. Recognition works, but /activity carries the "
-            "images' stamps: synchronize the hosts with chrony, or use simulated time for a bag"
+            "images' stamps, as it should for a bag. For a live camera, synchronize the hosts with chrony"
         )
     return judge("clocks", problem, f"age on arrival: {told}")

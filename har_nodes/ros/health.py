@@ -13,7 +13,13 @@ _PASSING_S = 5.0
 class Health:
     """Problems by subject. Any thread may report."""
 
-    def __init__(self, log: Callable[[str], object] = lambda line: None) -> None:
+    def __init__(
+        self,
+        log: Callable[[str], object] = lambda line: None,
+        tell: Callable[[str], object] = lambda line: None,
+    ) -> None:
+        """`log` takes warnings, and `tell` good news."""
+        self.tell = tell
         self.facts: dict[str, str] = {}
         self._log = log
         self._problems: dict[str, tuple[bytes, str, float]] = {}

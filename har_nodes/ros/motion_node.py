@@ -85,5 +85,4 @@ class MotionNode(HarNode[MotionNodeSettings]):
         self._book_file, self._book = book_file, book
         producible = producible_names(self._class_names, self._gallery)
         self._unknown_names = "\n".join(book.unknown_names(producible))
-        unknown = ", ".join(sorted(book.users.keys() - producible))
-        self._to_enroll = f"the bundled recipes need {unknown} enrolled, as in: har enroll --recipe cereal"
+        self._to_enroll = book.to_enroll(producible)

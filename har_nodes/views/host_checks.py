@@ -81,7 +81,8 @@ class HostChecks:
     def _recipes(self, path: Path | None, weights: Path | None) -> Iterator[Finding]:
         book = RecipeBook.load(path)
         yield Finding(Verdict.OK, "recipes", f"{len(book.recipes)} recipes")
-        for problem in book.unknown_names(producible_names(detector_classes(weights), self._gallery)):
+        producible = producible_names(detector_classes(weights), self._gallery)
+        for problem in filter(None, book.unknown_names(producible) if path else [book.to_enroll(producible)]):
             yield Finding(Verdict.WARNING, "recipes", problem)
 
 

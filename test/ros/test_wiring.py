@@ -41,6 +41,7 @@ def test_images_become_activities(graph, weights, person_photo, groups):
         assert len(activity.probabilities) == len(activity.labels) > 0
     assert len(heard[People][-1].people) >= 3
     assert "bus" in {thing.name for thing in heard[Objects][-1].objects}
+    assert any(f"Images arrive on /{TOPIC}" in program.output for program in programs)
     for program in programs:
         libraries = Path(f"/proc/{program.process.pid}/maps").read_text()
         assert not any(name in libraries for name in ("torch", "matplotlib", "sklearn"))
