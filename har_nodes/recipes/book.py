@@ -55,7 +55,7 @@ class RecipeBook:
         return self.by_name[wanted]
 
     def to_enroll(self, producible: Iterable[str]) -> str:
-        """Return `unknown_names` in one line, for a book whose spelling is beyond doubt; empty without any."""
+        """Return `unknown_names` in one line, for a book that is spelled right; empty without any."""
         unknown = sorted(self.users.keys() - set(producible))
         if not unknown:
             return ""
