@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from har_nodes.classifier.model import Model
 from har_nodes.counter.calibration import Calibration
@@ -84,29 +85,13 @@ class Pipeline:
 
 
 def replay(
-    source: Path | str,
-    *,
-    model: Path | None = None,
-    recipes: Path | None = None,
-    weights: Path | None = None,
-    gallery: Path | None = None,
-    calibration: Path | None = None,
-    every_frame: bool = False,
-    runtime: RuntimeSettings | None = None,
-    image_topic: str = "",
-    depth_topic: str = "",
+    source: Path | str, *, image_topic: str = "", depth_topic: str = "", **options: Any
 ) -> Iterator[Frame | Observation | Answer]:
-    """Yield every message that the nodes would publish for `source`, each frame before what it caused."""
-    records = read_source(source, image_topic, depth_topic)
-    pipeline = Pipeline(
-        model=model,
-        recipes=recipes,
-        weights=weights,
-        gallery=gallery,
-        calibration=calibration,
-        every_frame=every_frame,
-        runtime=runtime,
-    )
+    """Yield every message that the nodes would publish for `source`, each frame before what it caused.
+
+    `options` are those of `Pipeline`.
+    """
+    records, pipeline = read_source(source, image_topic, depth_topic), Pipeline(**options)
     is_photo = source_kind(Path(source)) == "photo"
     for record in records:
         if isinstance(record, Frame):
