@@ -28,9 +28,7 @@ class HarNode(Node, Generic[SettingsT]):
     def __init__(self, given: Mapping[str, object], known: Collection[str]) -> None:
         super().__init__(self.NAME)
         self.settings = parameters.declare(self, self.SETTINGS, given, known)
-        self.health = Health(
-            lambda line: self.get_logger().warning(line), lambda line: self.get_logger().info(line)
-        )
+        self.health = Health(self.get_logger().warning, self.get_logger().info)
         self.takes = self.TAKES
         self.hand_over: Callable[[Any], None] = lambda record: None
         self.changed = self.settings.model_dump(exclude_unset=True, exclude=parameters.READ_ONLY)

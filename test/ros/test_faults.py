@@ -60,6 +60,7 @@ def test_lost_camera_is_no_input_with_its_cause_and_may_come_back_at_another_siz
     robot.program.says(f"no images on /{CAMERA.color_topic}: nobody publishes it")
     with graph.filming(CAMERA.color_topic, [robot.photo]):
         small = robot.answer()
+        robot.program.says(f"Images arrive on /{CAMERA.color_topic}")
         until(lambda: "no images" not in robot.health["skeleton_node"].message)
     robot.falls_silent()
 
