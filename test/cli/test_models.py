@@ -1,8 +1,10 @@
 import functools
 import http.server
+import json
 import threading
 from importlib.util import find_spec
 
+import cv2
 import pytest
 
 needs_export = pytest.mark.skipif(not find_spec("ultralytics"), reason="needs the export extra")
@@ -52,3 +54,26 @@ def test_file_that_is_no_network_is_named(har, weights, tmp_path):
     result = har("models", "import", tmp_path / "notes.pt")
     assert result.returncode == 2
     assert result.stderr.splitlines()[-1] == f"har: {tmp_path / 'notes.pt'}: not an Ultralytics .pt file"
+
+
+@needs_export
+def test_another_size_of_pose_network_and_a_detector_of_ones_own_run(har, weights, person_photo, tmp_path):
+    import torch
+    from ultralytics.nn.tasks import DetectionModel, PoseModel
+
+    detector = DetectionModel("yolov8n.yaml", nc=2, verbose=False)
+    detector.names = {0: "Milk Carton", 1: "whisk"}
+    for name, network in {
+        "pose": PoseModel("yolo11s-pose.yaml", nc=1, verbose=False),
+        "detect": detector,
+    }.items():
+        torch.save({"model": network, "train_args": {"task": name}}, tmp_path / f"my_{name}.pt")
+    cv2.imwrite(str(tmp_path / "street.jpg"), person_photo)
+
+    assert har("models", "import", tmp_path / "my_pose.pt", tmp_path / "my_detect.pt").returncode == 0
+    result = har("replay", tmp_path / "street.jpg", "--jsonl", "-")
+
+    messages = {message["topic"]: message for message in map(json.loads, result.stdout.splitlines())}
+    assert messages["/har/objects"]["class_names"] == ["milk_carton", "whisk"]
+    assert messages["/har/skeletons"]["network"] in har("models").stdout
+    assert "/activity" in messages
