@@ -20,7 +20,7 @@ from har_nodes.msg import Activity, People
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from har_nodes.ros.demo import private_network
+from har_nodes.ros.demo import enter_private_network
 from har_nodes.ros.displays import image_message
 from har_nodes.ros.listen import command_node
 
@@ -153,9 +153,7 @@ def measure(case):
 
 
 if __name__ == "__main__":
-    environment = private_network()
-    os.environ.clear()
-    os.environ.update(environment)
+    enter_private_network()
     print("| Case | Answered | Hz | CPU ms an answer | Cores | p95 ms | Worst ms | MB | First answer s |")
     print("|---|---|---|---|---|---|---|---|---|")
     for case in CASES:

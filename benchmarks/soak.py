@@ -18,7 +18,7 @@ from sensor_msgs.msg import Image
 from har_nodes.messages.convert import MessageBuilder
 from har_nodes.recordings.video import read_video
 from har_nodes.records import TOPICS, Header, People
-from har_nodes.ros.demo import private_network
+from har_nodes.ros.demo import enter_private_network
 from har_nodes.ros.displays import image_message
 from har_nodes.ros.listen import command_node
 from har_nodes.ros.topics import find_class, message_class
@@ -70,14 +70,12 @@ def soak(process: subprocess.Popen, images: list, count: int) -> list[float]:
 
 
 def main(minutes: float) -> None:
-    environment = private_network()
-    os.environ.clear()
-    os.environ.update(environment)
+    enter_private_network()
     images = looped_images()
     with tempfile.TemporaryDirectory() as home:
         command = [sys.executable, "-m", "har_nodes", "run", "--ros-args", "--log-level", "error"]
         command += ["-p", "image_topic:=image", "-p", "cpu_budget:=64"]
-        process = subprocess.Popen(command, env={**environment, "HAR_HOME": home})
+        process = subprocess.Popen(command, env={**os.environ, "HAR_HOME": home})
         try:
             start_s = time.monotonic()
             sizes_mb = soak(process, images, round(minutes * 60 * RATE_HZ) + len(images))

@@ -14,7 +14,7 @@ from har_nodes.msg import Activity
 from har_nodes.srv import Teach
 
 from har_nodes.records import Header, Objects, Skeletons
-from har_nodes.ros.demo import private_network
+from har_nodes.ros.demo import enter_private_network
 from har_nodes.ros.listen import command_node
 from har_nodes.ros.topics import Outlet
 from har_nodes.training.cache import Observer
@@ -82,7 +82,7 @@ def teach(node, executor, records):
 
 
 def main():
-    os.environ.update(private_network())
+    enter_private_network()
     shown, earlier = (Observer(None).observe(HOME_VIDEO / name) for name in ("s3_15.mp4", "s1_10.mp4"))
     print("| Earlier lessons | To the new label | Longest gap in /activity meanwhile |\n|--:|--:|--:|")
     for count in (0, 8):

@@ -23,6 +23,8 @@ _no_box = partial(np.full, 4, np.nan, np.float32)
 _no_position = partial(np.full, 3, np.nan, np.float32)
 
 SEEN = 0.5  # The least confidence of a joint that counts as seen.
+MAX_COORDINATE = 1e6  # Anything larger is no measurement.
+HISTOGRAM_BINS, HOG_BINS = 24, 36
 COCO_JOINTS = (
     "nose",
     *(

@@ -12,11 +12,11 @@ import numpy as np
 
 from har_nodes.classifier.body import Body, Link
 from har_nodes.classifier.history import History
-from har_nodes.classifier.joints import MAX_COORDINATE, read_joints
+from har_nodes.classifier.joints import read_joints
 from har_nodes.classifier.object_use import CUES, object_cues, scene_cues
 from har_nodes.classifier.pose_cues import PoseCues, cue_shape
 from har_nodes.classifier.tracks import Group, Sighting
-from har_nodes.records import EvidenceKind, Objects
+from har_nodes.records import MAX_COORDINATE, EvidenceKind, Objects
 
 _FACTS = ("links", "in_meters", "objects", "scene", "network", "groups")
 _TIMES = ("pose_memories_s", "object_memories_s", "smoothing_s")

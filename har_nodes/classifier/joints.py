@@ -8,12 +8,11 @@ import numpy as np
 
 from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
-from har_nodes.records import SEEN, Skeleton
+from har_nodes.records import MAX_COORDINATE, SEEN, Skeleton
 
 SIDES = ("left", "right")
 FACE = ("nose", "left_eye", "right_eye", "left_ear", "right_ear")
 # Beyond this, in pixels or in meters, a coordinate is a tracker's error.
-MAX_COORDINATE = 1e6
 
 # Each joint is the mean of those that are seen in the first of its sources that the tracker has.
 SOURCES: dict[str, tuple[tuple[str, ...], ...]] = {

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from har_nodes.classifier.body import Body
-from har_nodes.classifier.joints import MAX_COORDINATE, read_joints
+from har_nodes.classifier.joints import read_joints
 from har_nodes.classifier.tracks import Sighting
-from har_nodes.records import Objects
+from har_nodes.records import MAX_COORDINATE, Objects
 
 CUES = ("near", "in_hand", "at_head", "piled", "large", "count")
 _REACH_JOINTS = ("head", "left_wrist", "right_wrist", "neck", "pelvis")

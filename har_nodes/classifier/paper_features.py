@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from har_nodes.classifier.joints import MAX_COORDINATE, read_joints, sources
+from har_nodes.classifier.joints import read_joints, sources
 from har_nodes.classifier.tracks import SMOOTHING_S, Group, Sighting
-from har_nodes.records import DetectedObject, EvidenceKind
+from har_nodes.records import HISTOGRAM_BINS, HOG_BINS, MAX_COORDINATE, DetectedObject, EvidenceKind
 
 ATTRIBUTES = ("probability", "color", "shape", "distance")
-HISTOGRAM_BINS, HOG_BINS = 24, 36
 
 
 class PaperFeatures:

@@ -1,7 +1,6 @@
 """`har demo`: /activity from the real nodes, with no camera."""
 
 import heapq
-import itertools
 import os
 import signal
 import sys
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from har_nodes.cli import options
+from har_nodes.cli.run import NODE_NAMES
 from har_nodes.errors import HarError
 
 if TYPE_CHECKING:
@@ -44,11 +44,9 @@ def command(source: str | None, domain_id: int | None, weights: Path | None, mod
     from har_nodes.recordings import drawn_counter
     from har_nodes.recordings.sources import read_source
     from har_nodes.recordings.spans import read_spans
-    from har_nodes.ros.demo import private_network
+    from har_nodes.ros.demo import enter_private_network
 
-    environment = private_network(domain_id)
-    os.environ.clear()
-    os.environ.update(environment)
+    enter_private_network(domain_id)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the nodes are stopped then, too.
     if source is not None:
         _show(read_source(source), None, {"weights": weights, "model": model}, (), f"Playing {source}.")
@@ -73,15 +71,13 @@ def _show(
     story: str,
 ) -> None:
     from har_nodes.perception.weights import describe, weights_folder
-    from har_nodes.records import Activity, Frame, RobotPose, State
+    from har_nodes.records import Activity, Frame, State
     from har_nodes.ros.demo import NodesStopped, through_the_nodes
+    from har_nodes.ros.player import from_first
     from har_nodes.views.commentary import Commentary
 
-    records = iter(records)
-    first = next((record for record in records if not isinstance(record, RobotPose)), None)
-    if first is None:
-        raise HarError("the source holds nothing to play")
-    nodes = nodes or ("skeleton,object,motion,fusion" if isinstance(first, Frame) else "fusion")
+    first, records = from_first(records, "the source")
+    nodes = nodes or (",".join(NODE_NAMES) if isinstance(first, Frame) else "fusion")
     if "skeleton" in nodes:
         describe(weights_folder(parameters["weights"]), "pose")
     click.echo(story)
@@ -91,7 +87,7 @@ def _show(
     commentary, answers = Commentary(truth), 0
     click.echo(commentary.heading)
     try:
-        for record in through_the_nodes(itertools.chain([first], records), type(first), nodes, parameters):
+        for record in through_the_nodes(records, type(first), nodes, parameters):
             answers += isinstance(record, Activity) and record.state != State.NO_INPUT
             for line in commentary.update(record):
                 click.echo(line)

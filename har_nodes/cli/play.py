@@ -33,24 +33,20 @@ def command(
     Example: har play kitchen.bag --loop
     """
     options.require_ros()
-    from har_nodes.errors import HarError
     from har_nodes.recordings.sources import read_source
     from har_nodes.records import Frame, RobotPose
     from har_nodes.ros.listen import command_node
-    from har_nodes.ros.player import CAMERA, Player
+    from har_nodes.ros.player import CAMERA, Player, from_first
     from har_nodes.ros.session import ros_session, stop_on_signals
 
     stop = stop_on_signals()
-    records = read_source(source, image_topic)
-    first = next((record for record in records if not isinstance(record, RobotPose)), None)
-    if first is None:
-        raise HarError(f"{source} holds nothing to play")
+    first, records = from_first(read_source(source, image_topic), source)
     if describe:
         # A recording of /har/… topics stands in for the three perception nodes.
         suited = {"image_topic": CAMERA.color_topic} | (
             {} if isinstance(first, Frame) else {"nodes": "fusion"}
         )
-        frames = (record for record in itertools.chain([first], records) if not isinstance(record, RobotPose))
+        frames = (record for record in records if not isinstance(record, RobotPose))
         if any(
             getattr(frame, "depth_m", None) is not None for frame in itertools.islice(frames, _FIRST_RECORDS)
         ):
@@ -60,7 +56,7 @@ def command(
     with ros_session(ros_arguments), command_node("player") as (node, _):
         player = Player(node, with_clock=True)
         player.wait_for(type(first), subscribers if isinstance(first, Frame) else 1, stop)
-        player.play(itertools.chain([first], records), stop, speed)
+        player.play(records, stop, speed)
         while loop and not stop.wait(_LOOP_PAUSE_S):
             player.play(read_source(source, image_topic), stop, speed)
         stop.wait(1.0)  # Reliable messages may still be on their way.

@@ -15,6 +15,9 @@ from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 from har_nodes.records import (
     COCO_JOINTS,
+    HISTOGRAM_BINS,
+    HOG_BINS,
+    MAX_COORDINATE,
     SEEN,
     Activity,
     Counter,
@@ -29,7 +32,6 @@ from har_nodes.records import (
 MAX_PEOPLE = 64
 MAX_JOINTS = 256
 MAX_OBJECTS = 512
-MAX_COORDINATE = 1e6
 FIRST_SPARE_ID = 1_000_000
 NOMINAL_SIZE_PX = (640, 480)
 NOMINAL_FOCAL_WIDTHS = 525 / 640
@@ -145,7 +147,7 @@ def _detected_object(values: dict[str, Any]) -> None:
     values["probability"] = _share(values["probability"])
     if not _is_position(values["position_m"]):
         values["position_m"] = _unknown(3)
-    for name, size in (("rgb_histogram", 24), ("hog", 36)):
+    for name, size in (("rgb_histogram", HISTOGRAM_BINS), ("hog", HOG_BINS)):
         if len(values[name]) not in (0, size):
             raise HarError(f"{name} has {len(values[name])} values; give {size} or none")
         values[name] = _finite(values[name])
@@ -167,13 +169,8 @@ def _detections(values: dict[str, Any]) -> None:
     names, scores = values["class_names"], values["class_probabilities"]
     if len(names) != len(scores):
         raise HarError(f"class_probabilities: {len(scores)} values for {len(names)} class_names")
-    values["class_names"] = _canonical_names(names)
+    values["class_names"] = tuple(map(_canonical, names))
     values["class_probabilities"] = np.nan_to_num(scores).clip(0, 1)
-
-
-@lru_cache(maxsize=4)
-def _canonical_names(names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(map(canonical_name, names))
 
 
 def _activity(values: dict[str, Any]) -> None:

@@ -36,6 +36,13 @@ def private_network(domain_id: int | None = None) -> dict[str, str]:
     return environment
 
 
+def enter_private_network(domain_id: int | None = None) -> None:
+    """Make that this process's environment, and so its children's."""
+    environment = private_network(domain_id)
+    os.environ.clear()
+    os.environ.update(environment)
+
+
 class NodesStopped(Exception):
     """The nodes ended early, and have said why."""
 

@@ -1,9 +1,10 @@
 """Publishes stored records as the camera, the robot and the perception nodes did."""
 
+import itertools
 import math
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from nav_msgs.msg import Odometry
@@ -21,6 +22,15 @@ from har_nodes.ros.topics import Outlet
 CAMERA = named_camera("playback/image_raw", "playback/depth_registered/image_raw")
 _START_TIMEOUT_S = 60.0
 _DISCOVERY_S = 0.5
+
+
+def from_first(records: Iterable[Any], name: str) -> tuple[Any, Iterator[Any]]:
+    """Return the first record that is not odometry, which says who must listen, and all from it on."""
+    records = iter(records)
+    first = next((record for record in records if not isinstance(record, RobotPose)), None)
+    if first is None:
+        raise HarError(f"{name} holds nothing to play")
+    return first, itertools.chain([first], records)
 
 
 class Player:

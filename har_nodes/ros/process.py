@@ -111,18 +111,14 @@ class Process:
             if not isinstance(record, Frame | RobotPose):
                 self._replay(record)
                 continue
-            for node in nodes:
-                if isinstance(record, node.takes):
-                    node.take(record)
+            _deliver(record, nodes)
             if isinstance(record, Frame) and (
                 rest_s := budget.rest_s(self._budget_share * nodes[0].settings.cpu_budget)
             ):
                 self._stop.wait(rest_s)
 
     def _hand_over(self, record: Any) -> None:
-        for node in self._nodes:
-            if isinstance(record, node.takes):
-                node.take(record)
+        _deliver(record, self._nodes)
 
     def _replay(self, record: Any) -> None:
         """A recorded `/har/…` message goes out as if its node had made it."""
@@ -187,6 +183,12 @@ class Process:
         camera.wants_frames = lambda: owner.settings.enabled and any(node.wants(Frame) for node in nodes)
         camera.wants_odometry = lambda: any(node.wants(RobotPose) for node in nodes)
         return camera.records(self._stop)
+
+
+def _deliver(record: Any, nodes: list[HarNode]) -> None:
+    for node in nodes:
+        if isinstance(record, node.takes):
+            node.take(record)
 
 
 def _counter_camera(settings: CameraSettings) -> CameraChoice | None:
