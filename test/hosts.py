@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from ros_harness import until
 
 
 def require(*command, **options):
@@ -34,13 +35,15 @@ class Host:
         subprocess.run(["ip", "netns", "delete", self.name], check=True)
 
     def ip(self, words):
-        require("ip", "-n", self.name, *words.split())
+        return require("ip", "-n", self.name, *words.split())
 
     def join(self, other):
         self.ip(f"link add wifi type veth peer name wifi netns {other.name}")
         for number, host in enumerate((self, other), 1):
             host.ip(f"address add 192.0.2.{number}/24 dev wifi")
             host.ip("link set wifi up")
+        # Linux takes up to a second to mark a link as running, and Fast DDS ignores one that is not.
+        until(lambda: all("state UP" in host.ip("link show wifi") for host in (self, other)), "the link")
 
     def lose(self, percent):
         """Drop this share of the packets that come in, each fragment by itself as on the air."""
