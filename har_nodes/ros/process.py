@@ -20,6 +20,7 @@ from har_nodes.ros.budget import Budget
 from har_nodes.ros.camera import CameraInput
 from har_nodes.ros.discovery import CameraChoice
 from har_nodes.ros.fusion_node import FusionNode
+from har_nodes.ros.late_networks import LateNetworks
 from har_nodes.ros.motion_node import MotionNode
 from har_nodes.ros.node import HarNode
 from har_nodes.ros.object_node import ObjectNode
@@ -47,6 +48,7 @@ class Process:
 
     def __init__(self, names: Sequence[str], given: Mapping[str, object], stop: threading.Event) -> None:
         known = {name for kind in NODES.values() for name in kind.SETTINGS.model_fields}
+        self._late_networks = LateNetworks()
         self._nodes = [kind(given, known) for name, kind in NODES.items() if name in names]
         self._stop = stop
         self._budget_share = sum(_BUDGET_SHARES[name] for name in set(names))
@@ -96,6 +98,7 @@ class Process:
             node.tick()
 
     def _diagnose(self) -> None:
+        self._nodes[0].health.report("network", self._late_networks.problem())
         if self._diagnostics.get_subscription_count():
             report = DiagnosticArray(
                 status=[node.health.status(node.get_fully_qualified_name()) for node in self._nodes]

@@ -48,12 +48,7 @@ def across_the_link(graph, weights, host_names):
                 and getattr(records[-1], "state", None) != State.NO_INPUT
             )
 
-        # DDS repeats a lost piece of discovery only every 3 s.
-        until(
-            lambda: all(is_fresh(one) for kinds in heard.values() for one in kinds.values()),
-            "every topic",
-            120,
-        )
+        until(lambda: all(is_fresh(one) for kinds in heard.values() for one in kinds.values()), "every topic")
 
     everything_flows()
     assert all(host.packets_lost() for host in hosts)
@@ -70,6 +65,27 @@ def across_the_link(graph, weights, host_names):
     for name, crowded in (("/one", True), ("/two", False)):
         assert {people.header.stamp_ns for people in heard[name][People]} <= set(stamps[name])
         assert {bool(people.people) for people in heard[name][People]} == {crowded}
+
+
+def test_nodes_that_started_before_the_wi_fi_say_so_and_work_once_started_again(tmp_path):
+    with new_host("robot") as robot, new_host("laptop") as laptop:
+        robot.join(laptop)
+        robot.call(before_the_wi_fi, tmp_path, laptop.name)
+
+
+def before_the_wi_fi(graph, laptop_name):
+    laptop = Host(laptop_name)
+    activities = graph.collect(Activity)
+    laptop.ip("link set wifi down")
+    early = graph.start(*laptop.prefix, *HAR, "run", "--nodes", "fusion")
+    early.says("Activities:")
+    laptop.ip("link set wifi up")
+    early.says("wifi came up after the nodes started")
+    assert not activities
+    early.interrupt()
+    again = graph.start(*laptop.prefix, *HAR, "run", "--nodes", "fusion")
+    more(activities)
+    assert "came up" not in again.output
 
 
 @pytest.mark.skipif(largest_buffer_bytes() < BUFFER_BYTES, reason="needs net.core.rmem_max of 4 MiB")
