@@ -16,6 +16,7 @@ from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import Header, Skeletons
 from har_nodes.training.fit import Options, train
+from har_nodes.training.rows import clip_rows
 from har_nodes.training.scoring import answers
 from har_nodes.training.teaching.lessons import checked_label
 from har_nodes.training.teaching.recorder import Recorder
@@ -48,6 +49,24 @@ def test_a_lesson_adds_to_the_starter_and_keeps_its_postures(har_home):
     assert share(har_home / "model.npz", "hanging", "") > 0.9
     assert [*answers(model, act("stretching", seed=9))][-1].posture == "standing"
     assert "in 100% of 120 frames" in report.text() and "book 100%" in report.text()
+
+
+def test_a_new_label_leaves_the_starters_scores_as_they_were_until_unknown_is_taught(har_home):
+    starter = Model.load(STARTER)
+    x = clip_rows(starter.features, Clip("", "", act("hanging") + act("flying", start_s=6))).x
+    Teacher().teach("soaring", [act("flying", duration_s=12)])
+    scores = Model.load().activity.scores(x)
+    assert scores[:, :-1] == pytest.approx(starter.activity.scores(x), abs=1e-4)
+    assert share(har_home / "model.npz", "flying", "soaring") > 0.9
+    Teacher().teach("unknown", [act("flying", duration_s=12)])
+    assert share(har_home / "model.npz", "flying", "") > 0.9
+
+
+def test_a_lesson_wins_its_frames_from_a_label_that_was_sure_of_them(path):
+    assert share(path, "stretching", "flying") > 0.9
+    Teacher(path).teach("stretching", [act("stretching", duration_s=4)])
+    assert share(path, "stretching", "stretching") > 0.9
+    assert share(path, "flying", "flying") > 0.9
 
 
 def test_the_report_names_what_a_lesson_is_confused_with(path):

@@ -15,6 +15,7 @@ from har_nodes.records import Objects
 from har_nodes.training.cache import Seen
 from har_nodes.training.fit import refit, thinned
 from har_nodes.training.rows import clip_rows
+from har_nodes.training.teaching.layering import layered
 from har_nodes.training.variations import reviewed, without
 
 _VIEWS = 6
@@ -22,9 +23,6 @@ _VIEW_STEP_S = 0.19
 _ROWS_PER_VIEW = 100
 # A label weighs as much as one of the base model's from this many frames, at 10 a second, or photos on.
 _FULL_FRAMES, _FULL_PHOTOS = 100, 40
-# A filmed label scores about 1 for its teacher, and the base's labels half that. Without this much off,
-# it would win wherever the same person or room merely resembles the lesson.
-_HANDICAP = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +57,17 @@ def study(features: Features, label: str, recordings: Sequence[Sequence[Seen]]) 
 
 
 def learn(base: Model, lessons: Sequence[Lesson], forgotten: Collection[str]) -> Head:
-    """Return the activity head with `lessons` added, and the base's `forgotten` labels as background.
+    """Return the activity head with `lessons` added, and the base's `forgotten` labels as background."""
+    filmed = {lesson.label for lesson in lessons if not lesson.photos} - {*base.labels, BACKGROUND}
+    earlier = _solved(base, [lesson for lesson in lessons if lesson.label not in filmed], forgotten)
+    if not filmed:
+        return earlier
+    means = [(lesson.label, lesson.x.mean(axis=0)) for lesson in lessons]
+    return layered(earlier, _solved(base, lessons, forgotten), filmed, means)
+
+
+def _solved(base: Model, lessons: Sequence[Lesson], forgotten: Collection[str]) -> Head:
+    """Solve Eq. (5) on the base's statistics and the lessons' rows.
 
     What the base knew of a forgotten label stays as an example of none of the others. A label that is
     forgotten and then taught again cannot be its own counter-example, so it gets the base's frames back.
@@ -86,12 +94,7 @@ def learn(base: Model, lessons: Sequence[Lesson], forgotten: Collection[str]) ->
         counts = list(map(len, rows))
         statistics.add(np.concatenate(rows), np.repeat(labels, counts).tolist(), np.repeat(weights, counts))
     head = refit(base.features, base.activity, statistics)
-    filmed = {lesson.label for lesson in lessons if not lesson.photos} - {*base.labels, BACKGROUND}
-    return replace(
-        head,
-        intercept=head.intercept - np.float32(_HANDICAP) * np.isin(head.labels, sorted(filmed)),
-        min_confidence=_same_threshold(head, len(head.labels) - len(base.activity.labels)),
-    )
+    return replace(head, min_confidence=_same_threshold(head, len(head.labels) - len(base.activity.labels)))
 
 
 def _same_threshold(head: Head, added_labels: int) -> float:
