@@ -13,6 +13,8 @@ from har_nodes.settings import Settings
 _PATIENCE_S = 4.0
 # A label in force is kept down to this part of the model's least confidence.
 _SLACK = 0.95
+# A label that the first frame gave is a guess: it outlasts doubt for at most this share of its age.
+_GUESS_SHARE = 0.2
 
 
 class DecisionSettings(Settings):
@@ -39,6 +41,7 @@ class Decision:
         self._answer: int | None = None
         self._stamp_s: float | None = None
         self._against_s = self._unfamiliar_s = 0.0
+        self._guessed_s = -math.inf
 
     def update(
         self, stamp_s: float, x: np.ndarray, probabilities: np.ndarray | None, settings: DecisionSettings
@@ -58,8 +61,10 @@ class Decision:
                 strength = lead(probabilities, best, self._answer)
         self._against_s = max(self._against_s + step_s * (-1 if wanted == self._answer else strength), 0.0)
         self._unfamiliar_s = max(self._unfamiliar_s + (-step_s if familiar else step_s), 0.0)
-        if first or self._against_s > settings.switch_after_s:
+        hold_s = min(settings.switch_after_s, _GUESS_SHARE * (stamp_s - self._guessed_s))
+        if first or self._against_s > hold_s:
             self._answer, self._against_s = wanted, 0.0
+            self._guessed_s = stamp_s if first and wanted is not None else -math.inf
         if self._answer is None or self._unfamiliar_s > _PATIENCE_S:
             self._answer, self._unfamiliar_s = None, 0.0
         return self._answer

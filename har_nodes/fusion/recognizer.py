@@ -15,10 +15,9 @@ from har_nodes.records import Activity, Objects, Point, Skeleton, Skeletons, Sta
 
 # People who are out of view are remembered for a moment, but no more of them than this.
 MAX_ABSENT_PEOPLE = 64
-_POSTURE_SETTINGS = DecisionSettings(switch_after_s=0.15)
-# An answer takes one part from each of its lists: legs alone give none, and a head alone no posture.
-_FOR_ACTIVITY = (("head", "nose", "neck", "shoulder"),)
-_FOR_POSTURE = (("neck", "shoulder"), ("pelvis", "hip"))
+_POSTURE_SETTINGS = DecisionSettings(switch_after_s=0.1)
+# An activity takes a shoulder, and a posture a hip too: legs alone or a head alone give neither.
+_NEEDED_PARTS = (("neck", "shoulder"), ("pelvis", "hip"))
 
 
 @dataclass(eq=False)
@@ -68,8 +67,8 @@ class Recognizer:
         (x,), (seen,) = person.track.update([sighting])
         header, skeleton, head = sighting.frame.header, sighting.person, self.model.activity
         probabilities = head.probabilities(x)
-        has_top, has_shoulder, has_hip = np.dot(self._needs, seen).tolist()
-        allowed = probabilities if has_top else None
+        has_shoulder, has_hip = np.dot(self._needs, seen).tolist()
+        allowed = probabilities if has_shoulder else None
         answer = person.activity.update(header.stamp_s, x, allowed, self.settings)
         leading = int(probabilities.argmax()) if answer is None else answer
         return Activity(
@@ -117,7 +116,5 @@ class Recognizer:
 
 def _needed_joints(joints: tuple[str, ...]) -> np.ndarray:
     """Return (lists, joints): which of a model's joints satisfy each list. Lacking one, any will do."""
-    needs = np.array(
-        [[part(joint) in parts for joint in joints] for parts in (*_FOR_ACTIVITY, *_FOR_POSTURE)]
-    )
+    needs = np.array([[part(joint) in parts for joint in joints] for parts in _NEEDED_PARTS])
     return needs | ~needs.any(axis=1, keepdims=True)

@@ -59,6 +59,13 @@ def test_a_change_is_followed_within_a_second_and_a_half(model):
     assert next(one for one in answers(model, records) if one.label == "waving").header.stamp_s < 5.5
 
 
+@pytest.mark.parametrize(("first", "then"), [("calling", "waving"), ("calling", "resting")])
+def test_a_wrong_first_frame_is_given_up_without_the_usual_wait(model, first, then):
+    records = perform(first, STRANGER)[:1] + perform(then, STRANGER)[1:]
+    said = [one.label for one in answers(model, records)]
+    assert said[0] == first and first not in said[4:]
+
+
 def test_a_few_wrong_or_broken_frames_change_nothing(model):
     records = perform("calling", STRANGER, rate_hz=30)
     records[40:43] = perform("waving", STRANGER, rate_hz=30)[40:43]
@@ -71,10 +78,11 @@ def test_a_few_wrong_or_broken_frames_change_nothing(model):
     [
         (("hip", "knee", "ankle"), State.UNKNOWN),
         (("elbow", "wrist"), State.UNKNOWN),
-        (("nose", "eye", "ear"), State.RECOGNIZED),
+        (("nose", "eye", "ear"), State.UNKNOWN),
+        (("nose", "eye", "ear", "shoulder"), State.RECOGNIZED),
     ],
 )
-def test_a_part_of_a_body_gives_no_posture_and_only_a_head_an_activity(model, parts, state):
+def test_a_part_of_a_body_gives_no_posture_and_without_a_shoulder_no_activity(model, parts, state):
     lenient = replace(model, activity=replace(model.activity, max_distance=np.inf, labels=tuple("abcd")))
     assert {(one.state, one.posture) for one in answers(lenient, showing(perform("calling"), *parts))} == {
         (state, "")
