@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -17,6 +18,11 @@ from har_nodes.training.tabletop import TOLERANCE_S, TimedAction, labelled_actio
 FOLDER = Path(os.environ["HAR_DATA"]) / "tabletop_video"
 random = np.random.default_rng(0)
 
+
+def with_gamma(gamma, image):
+    return cv2.LUT(image, (255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8))
+
+
 # How each image is altered, every how many frames are kept, and how much longer the clip lasts.
 VARIANTS = {
     "filmed": (np.asarray, 1, 1),
@@ -30,8 +36,13 @@ VARIANTS = {
         1,
         1,
     ),
+    "washed_out": (partial(with_gamma, 0.6), 1, 1),
+    "harsh": (partial(with_gamma, 1.6), 1, 1),
+    "blurred": (lambda image: cv2.GaussianBlur(image, (0, 0), image.shape[1] / 400), 1, 1),
+    "250x250": (lambda image: cv2.resize(image, (250, 250), interpolation=cv2.INTER_AREA), 1, 1),
     "15fps": (np.asarray, 2, 1),
     "10fps": (np.asarray, 3, 1),
+    "5fps": (np.asarray, 6, 1),
     "slower": (np.asarray, 1, 2),
     "faster": (np.asarray, 1, 2 / 3),
 }

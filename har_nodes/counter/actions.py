@@ -134,7 +134,7 @@ def _give_up_on_lifted(look: Look, inventory: Inventory, zones: list[Region]) ->
         if item.lifted_s is None:
             continue
         trail = look.trail(item.region, item.lifted_s - TRAIL_S, bodies)
-        carried = np.count_nonzero(trail & bodies) > 4 * MIN_AREA_PX
+        carried = np.count_nonzero(trail & bodies) > max(4 * MIN_AREA_PX, item.region.area / 4)
         patience_s = look.settings.carry_s if carried else LANDING_S * landing
         if look.last or look.stamp_s - item.lifted_s >= patience_s:
             inventory.remove(item)

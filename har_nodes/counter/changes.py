@@ -106,9 +106,9 @@ def _just_let_go(look: Look, bodies: np.ndarray) -> Iterator[Change]:
 
 
 def _is_let_go(look: Look, region: Region) -> bool:
-    """Tell whether there is no new edge near `region`, as a hand on it would make."""
-    ring = region.grown(7).mask & ~region.grown(3).mask
-    return bool(ring.any()) and Region(ring).share(look.scene.new_edges(region.window(8))) < 0.04
+    """Tell whether there is no new edge near `region`, as a hand on it would make. A shadow's counts less."""
+    ring, edges = Region(region.grown(7).mask & ~region.grown(3).mask), look.scene.new_edges(region.window(8))
+    return bool(ring.area) and ring.share(edges) < 0.13 and ring.share(edges & look.scene.recolored) < 0.04
 
 
 def _things(image: np.ndarray, zone: Region, others: np.ndarray) -> list[Region]:

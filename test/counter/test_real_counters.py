@@ -1,6 +1,9 @@
 """Whole runs: real clips through the real networks, and from photos of objects to the missing item."""
 
+from itertools import islice
+
 import cv2
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from scenes.filming import edited, events, noise, watch, wood
@@ -8,7 +11,7 @@ from scenes.filming import edited, events, noise, watch, wood
 from har_nodes.cli.enroll import command as enroll
 from har_nodes.counter.gallery import Gallery
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
-from har_nodes.fusion.pipeline import replay
+from har_nodes.fusion.pipeline import Pipeline, replay
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.scorer import RecipeScorer, RecipeSettings
 from har_nodes.recordings.drawn_counter import CEREAL, SHAPES, drawn_views
@@ -25,6 +28,20 @@ def test_tabletop_events_are_found(data, weights):
     assert sum(len(each.found) for each in scores.values()) >= 11
     assert sum(len(each.false) for each in scores.values()) <= 1
     assert [each.name for each in scores["bottle-detection.mp4"].found] == ["bottle"] * 8
+
+
+@pytest.mark.parametrize(
+    ("clip", "gamma", "action", "end_s"),
+    [("bottle-detection", 0.6, Action.REMOVE, 7.3), ("orion_rearrange", 1.6, Action.MOVE, 3.4)],
+    ids=["flicker at the picture's edge", "a hard shadow beside the mug"],
+)
+def test_light_does_not_hold_an_event_back(data, weights, clip, gamma, action, end_s):
+    tones = (255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8)
+    frames = islice(read_video(data / "tabletop_video" / f"{clip}.mp4"), round(30 * (end_s + 1.5)))
+    pipeline = Pipeline(weights=weights)
+    toned = edited(frames, lambda image, _: cv2.LUT(image, tones))
+    counters = (each for frame in toned for each in pipeline.update(frame) if isinstance(each, Counter))
+    assert [each.action for each in reported_actions(counters)] == [action]
 
 
 def test_real_events_are_the_same_at_30_and_10_frames_a_second(data):
