@@ -1,9 +1,11 @@
 """Names objects by color: the nearest enrolled view by Bhattacharyya distance, unless it is too far."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from har_nodes import storage
@@ -21,6 +23,9 @@ MOST_REJECT_DISTANCE = 0.42
 SPREAD_FACTOR = 1.1
 LEAST_LABEL_SHARE = 0.08
 USUAL_SPREAD = 0.12  # Stands in for the spread of an object that has one view.
+COLOR_CAST = 0.07  # More red and less blue, or the reverse, as between daylight and a lamp.
+NEAR_MISS = 0.2
+OTHER_LIGHT_MARGIN = 0.04  # A stranger gets three tries, so the later two must fit better.
 
 
 def default_gallery_path() -> Path:
@@ -35,9 +40,21 @@ def object_name(text: str) -> str:
     return name
 
 
-def describe(image_bgr: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
-    """Return the view of what `mask` covers; without one, of the object in the middle of the photo."""
-    return view_histogram(image_bgr, cut_out(image_bgr) if mask is None else mask)
+@dataclass(eq=False)
+class Sample:
+    """Something to be named: what `mask`, which is not empty, covers in a picture."""
+
+    image_bgr: np.ndarray
+    mask: np.ndarray
+
+    @cached_property
+    def view(self) -> np.ndarray:
+        return view_histogram(self.image_bgr, self.mask)
+
+    @cached_property
+    def views_in_other_light(self) -> list[np.ndarray]:
+        gains = (np.diag([1 - cast, 1, 1 + cast]) for cast in (COLOR_CAST, -COLOR_CAST))
+        return [view_histogram(cv2.transform(self.image_bgr, each), self.mask) for each in gains]
 
 
 def bhattacharyya(overlap: np.ndarray) -> np.ndarray:
@@ -138,7 +155,15 @@ class Gallery:
         """Return the object's name, or "" if it is like nothing enrolled."""
         if not self._views or (mask is not None and not mask.any()):
             return ""
-        return self.nearest(describe(image_bgr, mask)).name
+        return self.identify(Sample(image_bgr, cut_out(image_bgr) if mask is None else mask)).name
+
+    def identify(self, sample: Sample) -> Match:
+        """A near miss is looked at again in warmer and in cooler light."""
+        match = self.nearest(sample.view)
+        if match.name or match.distance > match.reject_distance + NEAR_MISS:
+            return match
+        other = min(map(self.nearest, sample.views_in_other_light), key=lambda each: each.distance)
+        return other if other.distance + OTHER_LIGHT_MARGIN <= other.reject_distance else match
 
     def nearest(self, view: np.ndarray) -> Match:
         if not self._views:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from har_nodes.counter.doubts import Doubts
-from har_nodes.counter.gallery import Gallery, Match, describe
+from har_nodes.counter.gallery import Gallery, Match, Sample
 from har_nodes.counter.inventory import Item, colors_of
 from har_nodes.counter.motion import MotionDetector
 from har_nodes.counter.naming import counter_name
@@ -87,7 +87,7 @@ class Look:
     def color_match(self, region: Region) -> Match:
         if not self.gallery.names:
             return Match()
-        return self.gallery.nearest(describe(*self.placement.cut_out(self.image, region)))
+        return self.gallery.identify(Sample(*self.placement.cut_out(self.image, region)))
 
     def thing(self, region: Region) -> Item:
         """Describe and name what is now seen in `region`."""

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from har_nodes.counter.cutout import cut_out
-from har_nodes.counter.gallery import VIEWS, Gallery
-from har_nodes.counter.histograms import paper_histogram, view_histogram
+from har_nodes.counter.gallery import VIEWS, Gallery, Sample
+from har_nodes.counter.histograms import paper_histogram
 from har_nodes.errors import HarError
 from har_nodes.recordings.object_views import ObjectView
 
@@ -20,6 +20,7 @@ GAINS_BGR = {
     "64 px, 40% darker": (0.6, 0.6, 0.6),
     "64 px, 20% brighter": (1.2, 1.2, 1.2),
     "64 px, warmer light": (0.95, 1.0, 1.05),
+    "64 px, much cooler light": (1.1, 1.0, 0.9),
 }
 
 
@@ -41,8 +42,8 @@ class Described:
 
     photo: ObjectView
     histograms: dict[str, np.ndarray]
-    view: np.ndarray
-    changed_views: dict[str, np.ndarray]
+    sample: Sample
+    changed_samples: dict[str, Sample]
 
 
 @dataclass(frozen=True)
@@ -64,11 +65,11 @@ class SetScores:
 
 def describe_photo(photo: ObjectView) -> Described:
     image, mask = photo.image_bgr, cut_out(photo.image_bgr)
-    view = view_histogram(image, mask)
+    sample = Sample(image, mask)
     histograms = {
         "the paper's, whole photo": paper_histogram(image, np.ones_like(mask)),
         "the paper's, cut out": paper_histogram(image, mask),
-        "ours": view,
+        "ours": sample.view,
     }
     scale = SMALL_SIDE_PX / max(cv2.boundingRect(mask.view(np.uint8))[2:])
     small, cover = (
@@ -76,10 +77,10 @@ def describe_photo(photo: ObjectView) -> Described:
         for picture in (image, mask * np.uint8(255))
     )
     changed = {
-        change: view_histogram((small * gains).clip(0, 255).astype(np.uint8), cover)
+        change: Sample((small * gains).clip(0, 255).astype(np.uint8), cover)
         for change, gains in GAINS_BGR.items()
     }
-    return Described(photo, histograms, view, changed)
+    return Described(photo, histograms, sample, changed)
 
 
 def score_set(photos: Sequence[Described]) -> SetScores:
@@ -126,6 +127,6 @@ def _trials(enrolled: list[Described], tested: list[Described]) -> Iterator[Tria
         others.merge(gallery)
         others.forget(name)
         for each in group:
-            changed = {change: gallery.nearest(view).name for change, view in each.changed_views.items()}
-            labels = (gallery.nearest(each.view).name, others.nearest(each.view).name)
+            changed = {change: gallery.identify(seen).name for change, seen in each.changed_samples.items()}
+            labels = (gallery.identify(each.sample).name, others.identify(each.sample).name)
             yield Trial(each.photo.source, name, *labels, changed)

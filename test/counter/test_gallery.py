@@ -7,8 +7,8 @@ from scenes.cartons import CARTONS, carton, on_counter, photo
 
 from har_nodes import storage
 from har_nodes.counter.cutout import cut_out
-from har_nodes.counter.gallery import MAX_VIEWS, Gallery, bhattacharyya, describe, reject_distance
-from har_nodes.counter.histograms import VIEW_SIZE, paper_histogram
+from har_nodes.counter.gallery import MAX_VIEWS, Gallery, bhattacharyya, reject_distance
+from har_nodes.counter.histograms import VIEW_SIZE, paper_histogram, view_histogram
 from har_nodes.errors import HarError
 from har_nodes.recordings.object_views import read_views
 
@@ -30,6 +30,16 @@ def from_photos(request):
 def test_object_from_photos_is_named_on_the_counter_and_a_stranger_is_not(from_photos, height_px, gain):
     names = {name: from_photos.match(*on_counter(name, height_px, gain)) for name in CARTONS}
     assert names == {"milk": "milk", "juice": "juice", "cereal": "cereal", "soap": ""}
+
+
+@pytest.mark.parametrize("gains_bgr", [(0.9, 1, 1.1), (1.1, 1, 0.9)], ids=["a lamp", "daylight"])
+def test_white_carton_is_named_in_light_of_another_color_and_a_stranger_is_not(gains_bgr):
+    gallery = enrolled(("milk", "juice"))
+    for name, expected in (("milk", "milk"), ("soap", "")):
+        image, mask = on_counter(name, gain=0.85)
+        image = cv2.transform(image, np.diag(gains_bgr))
+        assert gallery.nearest(view_histogram(image, mask)).name == ""
+        assert gallery.match(image, mask) == expected
 
 
 def test_black_and_white_objects_differ_although_both_are_gray():
@@ -67,14 +77,15 @@ def test_any_image_and_mask_give_a_histogram(height, width, density, seed):
     image = random.integers(0, 256, (height, width, 3), np.uint8) * np.uint8(seed % 5 > 0)
     mask = random.random((height, width)) < density
     mask[random.integers(height), random.integers(width)] = True
-    for view in (describe(image, mask), describe(np.pad(image, ((15, 0), (15, 0), (0, 0)), "edge"))):
+    padded = np.pad(image, ((15, 0), (15, 0), (0, 0)), "edge")
+    for view in (view_histogram(image, mask), view_histogram(padded, cut_out(padded))):
         assert view.shape == (VIEW_SIZE,)
         assert view.min() >= 0
         assert view.sum() == pytest.approx(1, abs=1e-4)
 
 
 def test_distance_equals_opencvs():
-    first, second = (describe(*on_counter(name)) for name in ("milk", "juice"))
+    first, second = (view_histogram(*on_counter(name)) for name in ("milk", "juice"))
     expected = cv2.compareHist(first, second, cv2.HISTCMP_BHATTACHARYYA)
     assert bhattacharyya(np.sqrt(first) @ np.sqrt(second)) == pytest.approx(expected, abs=1e-5)
 
@@ -91,7 +102,7 @@ def test_papers_histogram_ignores_brightness_and_sets_black_and_white_apart():
 
 def test_histogram_is_the_one_that_format_1_galleries_hold():
     image = np.dstack(np.mgrid[:3, :40, :60].prod(axis=0) % 200 + np.arange(60)).astype(np.uint8)
-    view = describe(image, np.ones((40, 60), bool))
+    view = view_histogram(image, np.ones((40, 60), bool))
     assert np.sqrt(view) @ np.cos(np.arange(VIEW_SIZE)) == pytest.approx(-0.1634, abs=0.002)
 
 
@@ -105,7 +116,7 @@ def test_object_is_cut_out_of_a_shaded_backdrop():
 def test_saved_gallery_answers_alike_and_holds_only_histograms(tmp_path):
     gallery = enrolled(("milk", "juice"))
     gallery.save(tmp_path / "gallery.npz")
-    view = describe(*on_counter("milk"))
+    view = view_histogram(*on_counter("milk"))
     assert Gallery.load(tmp_path / "gallery.npz").nearest(view) == gallery.nearest(view)
     _, arrays = storage.load_arrays(tmp_path / "gallery.npz", "gallery", 1)
     assert np.vstack(list(arrays.values())).sum(axis=1) == pytest.approx(1, abs=1e-4)
