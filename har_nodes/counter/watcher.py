@@ -22,8 +22,12 @@ ODOMETRY_LASTS_S = 2.0
 class CounterWatcher:
     def __init__(self, settings: CounterSettings, gallery: Gallery, calibration: Calibration | None) -> None:
         self.settings = settings
-        self._gallery, self._given_calibration = gallery, calibration
         self._inventory = Inventory()
+        self.use(gallery, calibration)
+
+    def use(self, gallery: Gallery, calibration: Calibration | None) -> None:
+        """Survey the counter afresh with these. No id is given twice."""
+        self._gallery, self._given_calibration = gallery, calibration
         self.reset()
 
     def reset(self) -> None:

@@ -37,6 +37,7 @@ class MotionNode(HarNode[MotionNodeSettings]):
             self._finder = ObjectFinder(optional_path(settings.weights), ObjectSettings(**runtime))
         self._class_names = detector_classes(optional_path(settings.weights))
         self._book_file, self._book = load_book(settings.recipes)
+        self._watcher = CounterWatcher(settings, Gallery(), None)
         self._load(settings)
 
     def apply(self, settings: MotionNodeSettings) -> None:
@@ -78,7 +79,7 @@ class MotionNode(HarNode[MotionNodeSettings]):
         )
         gallery, calibration = Gallery.load(gallery_path), Calibration.load(calibration_path)
         self._files, self._gallery = files, gallery
-        self._watcher = CounterWatcher(settings, gallery, calibration)
+        self._watcher.use(gallery, calibration)
         self._use_book(self._book_file, self._book)
 
     def _use_book(self, book_file: WatchedFiles, book: RecipeBook) -> None:

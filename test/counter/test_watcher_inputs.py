@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scenes.filming import at, edited, events, gallery, watch
 
+from har_nodes.counter.gallery import Gallery
 from har_nodes.counter.naming import joined_name, producible_names
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
 from har_nodes.recordings.drawn_counter import DrawnCounter, Shape, Step
@@ -115,6 +116,16 @@ def test_tiny_images_give_an_empty_counter(shape):
     counters = watch(Frame(Header(index * 10**8), image) for index, image in enumerate(images))
     assert counters
     assert not any(counter.objects for counter in counters)
+
+
+def test_new_gallery_names_what_stands_there_without_an_event_or_an_id_given_twice():
+    frames = list(DrawnCounter({"cup": (400, 450), "milk": (150, 450)}, (), 2).frames())
+    watcher = CounterWatcher(CounterSettings(), Gallery(), None)
+    before = list(filter(None, map(watcher.update, detected(frames[: len(frames) // 2], yolo))))
+    watcher.use(gallery(), None)
+    after = list(filter(None, map(watcher.update, frames[len(frames) // 2 :])))
+    assert (set(at(before, 2)), set(at(after, 2)), events(after)) == ({"cup", "bottle"}, {"cup", "milk"}, [])
+    assert not {each.id for each in before[-1].objects} & {each.id for each in after[-1].objects}
 
 
 def test_held_object_is_undetermined_and_then_removed():
