@@ -13,7 +13,7 @@ from har_nodes.errors import HarError
 
 if TYPE_CHECKING:
     from har_nodes.classifier.model import Model
-    from har_nodes.recordings.clips import Clip
+    from har_nodes.training.rows import Outline
 
 
 @click.command()
@@ -77,7 +77,7 @@ def _train(data: Path, weights: Path | None, config: Path | None, given: dict[st
     from har_nodes.names import canonical_name
     from har_nodes.training.config import read_config
     from har_nodes.training.fit import Options, train
-    from har_nodes.training.folders import read_folders
+    from har_nodes.training.folders import FileClips, labelled_files
 
     if "objects" in given:
         names = map(canonical_name, given["objects"].replace(";", ",").split(","))
@@ -85,22 +85,17 @@ def _train(data: Path, weights: Path | None, config: Path | None, given: dict[st
     if config:
         given = read_config(config) | given
     choices = Options(**given)
-    clips = read_folders(data, weights, mirror_photos=True)
-    _describe(clips, choices.objects or ())
-    return train(clips, choices)
+    clips = FileClips(labelled_files(data), weights, str(data), mirror_photos=True)
+    return train(clips, choices, lambda outlines: _describe(outlines, choices.objects or ()))
 
 
-def _describe(clips: "Sequence[Clip]", objects: Sequence[str]) -> None:
-    from har_nodes.records import Objects
-    from har_nodes.training.rows import sightings
-
+def _describe(clips: "Sequence[Outline]", objects: Sequence[str]) -> None:
     counts = Counter({clip.source: clip.label for clip in clips}.values())
     click.echo(f"Training on {', '.join(f'{label} ({count})' for label, count in counts.items())}", err=True)
-    used = {clip.source for clip in clips if next(sightings(clip), None)}
+    used = {clip.source for clip in clips if clip.first}
     for source in sorted({clip.source for clip in clips} - used):
         click.echo(f"skipped {source}: nobody was seen", err=True)
-    detections = (record for clip in clips for record in clip.observations if isinstance(record, Objects))
-    seen = {one.name for record in detections for one in record.objects}
+    seen = {name for clip in clips for name in clip.objects}
     if unseen := [name for name in objects if name not in seen]:
         others = ", ".join(sorted(seen - {"person", *objects})[:20]) or "nothing else"
         click.echo(f"Never seen, so without weight: {', '.join(unseen)}. The detector saw {others}", err=True)

@@ -1,6 +1,6 @@
 """Training: λ and the confidence are chosen on people or recordings that the weights have not seen."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
@@ -15,7 +15,7 @@ from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
 from har_nodes.training.folds import ROW_STEP_S, Fold, Sample, deal
 from har_nodes.training.problem import Problem
-from har_nodes.training.rows import choose_features, row_chunks, sightings
+from har_nodes.training.rows import Outline, choose_features, outline, row_chunks, sightings
 from har_nodes.training.validation import Validation
 
 
@@ -39,13 +39,25 @@ class Options:
 DEFAULTS = Options()
 
 
-def train(clips: Iterable[Clip], options: Options = DEFAULTS) -> Model:
-    """Train an activity model in which every label counts the same."""
-    clips = list(clips)
-    refuse_states(clip.label for clip in clips)
-    features = choose_features(clips, options.features, options.objects, options.in_meters)
-    head = fit_head(features, _samples(features, clips), options)
-    if empty := sorted({clip.label for clip in clips} - set(head.labels)):
+def train(
+    clips: Iterable[Clip],
+    options: Options = DEFAULTS,
+    announce: Callable[[Sequence[Outline]], None] = lambda _: None,
+) -> Model:
+    """Train an activity model in which every label counts the same.
+
+    `clips` is gone through twice, and none is kept. `announce` is told what the first pass found.
+    """
+    outlines, counts = [], []
+    for clip in clips:
+        outlines.append(outline(clip))
+        counts.append(_row_count(clip))
+    announce(outlines)
+    labels = [one.label for one in outlines]
+    refuse_states(labels)
+    features = choose_features(outlines, options.features, options.objects, options.in_meters)
+    head = fit_head(features, _samples(features, clips, row_weights(labels, counts)), options)
+    if empty := sorted(set(labels) - set(head.labels)):
         raise HarError(f"no joints were seen in {', '.join(empty)}: add recordings, or remove the label")
     return Model(features, head)
 
@@ -63,12 +75,13 @@ def row_weights(labels: Sequence[str], counts: Sequence[int]) -> list[float]:
     return [count and 1 / (count**0.5 * totals[label]) for label, count in zip(labels, counts, strict=True)]
 
 
-def _samples(features: Features, clips: Sequence[Clip]) -> Iterator[Sample]:
-    counts = []
-    for clip in clips:
-        headers = [one.frame.header for one in sightings(clip) if clip.covers(one.frame.header.stamp_ns)]
-        counts.append(int(thinned(np.array([header.stamp_s for header in headers])).sum()))
-    for clip, weight in zip(clips, row_weights([clip.label for clip in clips], counts), strict=True):
+def _row_count(clip: Clip) -> int:
+    headers = [one.frame.header for one in sightings(clip) if clip.covers(one.frame.header.stamp_ns)]
+    return int(thinned(np.array([header.stamp_s for header in headers])).sum())
+
+
+def _samples(features: Features, clips: Iterable[Clip], weights: Sequence[float]) -> Iterator[Sample]:
+    for clip, weight in zip(clips, weights, strict=True):
         for x, stamps_s in row_chunks(features, clip):
             yield Sample(x[thinned(stamps_s)], clip.label, clip.person or clip.source, weight)
 

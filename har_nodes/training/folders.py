@@ -2,7 +2,7 @@
 
 import sys
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
@@ -18,6 +18,8 @@ from har_nodes.records import Objects, Skeletons
 from har_nodes.training.cache import BadFile, Observer, Seen, blaming_the_file
 
 _WARM_UP_NS = 20 * 10**9
+# Most of an hour at 30 frames a second, or a few hundred MB. Up to here, no file is read twice.
+_MOST_KEPT_RECORDS = 100_000
 _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 _NOTES = (".txt", ".md", ".yaml", ".yml", ".npz", ".html")
 
@@ -52,31 +54,69 @@ def labelled_files(data: Path, label: str = "") -> list[LabelledFile]:
     return files
 
 
-def read_folders(data: Path, weights: Path | None = None, mirror_photos: bool = False) -> list[Clip]:
+def read_folders(data: Path, weights: Path | None = None) -> list[Clip]:
     """Return every clip under `data`, which may also be one recording with its CSV."""
-    return read_files(labelled_files(data), weights, str(data), mirror_photos)
+    return read_files(labelled_files(data), weights, str(data))
 
 
-def read_files(
-    files: Sequence[LabelledFile], weights: Path | None, name: str, mirror_photos: bool = False
-) -> list[Clip]:
-    """Return the files' clips. One of several that cannot be used is named on stderr and skipped."""
-    clips: list[Clip] = []
-    with tqdm(total=len(files), desc="Reading", unit="file", disable=None, leave=False, miniters=0) as bar:
-        observer = Observer(weights, tick=lambda: bar.update(0))
-        for file in files:
-            try:
-                clips += (own := _read_file(file, observer))
-                if mirror_photos and source_kind(file.path) == "photo":
-                    clips += [replace(clip, observations=observer.mirrored(file.path)) for clip in own]
-            except BadFile as error:
-                if len(files) == 1:
-                    raise
-                _skip(error)
-            bar.update()
-    if not clips:
-        raise HarError(f"{name} holds no videos, bags, recordings or photos that are labelled and readable")
-    return clips
+def read_files(files: Sequence[LabelledFile], weights: Path | None, name: str) -> list[Clip]:
+    return list(FileClips(files, weights, name))
+
+
+class FileClips:
+    """The files' clips, for several passes. The first few stay in memory, and the rest are read each time.
+
+    One of several files that cannot be used is named on stderr, once, and skipped.
+    """
+
+    def __init__(
+        self, files: Sequence[LabelledFile], weights: Path | None, name: str, mirror_photos: bool = False
+    ) -> None:
+        self._files, self._weights, self._name, self._mirror_photos = files, weights, name, mirror_photos
+        self._kept: dict[LabelledFile, list[Clip]] = {}
+        self._contents: dict[LabelledFile, list[tuple[str, int]]] = {}
+        self._records = 0
+
+    def __iter__(self) -> Iterator[Clip]:
+        with tqdm(
+            total=len(self._files), desc="Reading", unit="file", disable=None, leave=False, miniters=0
+        ) as bar:
+            observer = Observer(self._weights, tick=lambda: bar.update(0))
+            for file in self._files:
+                read = self._again if file in self._contents else self._first
+                yield from read(file, observer)
+                bar.update()
+        if not any(self._contents.values()):
+            kinds = "videos, bags, recordings or photos"
+            raise HarError(f"{self._name} holds no {kinds} that are labelled and readable")
+
+    def _first(self, file: LabelledFile, observer: Observer) -> list[Clip]:
+        try:
+            clips = self._read(file, observer, _skip)
+        except BadFile as error:
+            if len(self._files) == 1:
+                raise
+            _skip(error)
+            clips = []
+        self._contents[file] = _contents(clips)
+        self._records += sum(len(clip.observations) for clip in clips)
+        if self._records <= _MOST_KEPT_RECORDS or not clips:
+            self._kept[file] = clips
+        return clips
+
+    def _again(self, file: LabelledFile, observer: Observer) -> list[Clip]:
+        if file in self._kept:
+            return self._kept[file]
+        clips = self._read(file, observer, skip=lambda _: None)
+        if _contents(clips) != self._contents[file]:
+            raise HarError(f"{file.path} changed while it was in use: try again once it is complete")
+        return clips
+
+    def _read(self, file: LabelledFile, observer: Observer, skip: Callable[[str], None]) -> list[Clip]:
+        clips = _read_file(file, observer, skip)
+        if self._mirror_photos and source_kind(file.path) == "photo":
+            clips += [replace(clip, observations=observer.mirrored(file.path)) for clip in clips]
+        return clips
 
 
 def find_files(path: Path) -> Iterator[Path]:
@@ -112,7 +152,11 @@ def _skip(problem: object) -> None:
     tqdm.write(f"skipped {problem}", file=sys.stderr)
 
 
-def _read_file(file: LabelledFile, observer: Observer) -> list[Clip]:
+def _contents(clips: Sequence[Clip]) -> list[tuple[str, int]]:
+    return [(clip.label, len(clip.observations)) for clip in clips]
+
+
+def _read_file(file: LabelledFile, observer: Observer, skip: Callable[[str], None]) -> list[Clip]:
     path, spans = file.path, file.spans()
     seen = observer.observe(path)
     if not any(isinstance(record, Skeletons) for record in seen):
@@ -127,7 +171,7 @@ def _read_file(file: LabelledFile, observer: Observer) -> list[Clip]:
         start_ns, end_ns = (stamps_ns[0] + round(time_s * 1e9) for time_s in (span.start_s, span.end_s))
         source = f"{path} {span.start_s:g}-{span.end_s:g} s"
         if start_ns > stamps_ns[-1]:
-            _skip(f"{source}: the recording ends at {(stamps_ns[-1] - stamps_ns[0]) / 1e9:.1f} s")
+            skip(f"{source}: the recording ends at {(stamps_ns[-1] - stamps_ns[0]) / 1e9:.1f} s")
         else:
             window = slice(bisect_left(stamps_ns, start_ns - _WARM_UP_NS), bisect_right(stamps_ns, end_ns))
             clips.append(Clip(source, span.label, _with_objects(seen, window), "", start_ns, end_ns - 1))

@@ -28,6 +28,15 @@ class Rows(NamedTuple):
     stamps_s: np.ndarray  # (N,)
 
 
+class Outline(NamedTuple):
+    """What the choice of features needs to know of a clip, in a size that does not grow with its length."""
+
+    source: str
+    label: str
+    first: Sighting | None
+    objects: frozenset[str]
+
+
 def main_person(frame: Skeletons, earlier_id: int | None = None) -> Skeleton:
     """Return the largest person in view, or the earlier one while they are at least half as large."""
     if len(frame.skeletons) == 1:
@@ -51,6 +60,12 @@ def sightings(clip: Clip) -> Iterator[Sighting]:
             person = main_person(record, person_id)
             person_id = person.id
             yield Sighting(record, person, objects)
+
+
+def outline(clip: Clip) -> Outline:
+    detections = (record for record in clip.observations if isinstance(record, Objects))
+    names = frozenset(one.name for record in detections for one in record.objects)
+    return Outline(clip.source, clip.label, next(sightings(clip), None), names)
 
 
 def row_chunks(features: Features, clip: Clip) -> Iterator[Rows]:
@@ -86,7 +101,7 @@ def _runs(features: Features, clip: Clip) -> Iterator[tuple[Track, list[Sighting
 
 
 def choose_features(
-    clips: Sequence[Clip],
+    clips: Sequence[Clip | Outline],
     kind: str = "default",
     objects: Sequence[str] | None = None,
     in_meters: bool | None = None,
@@ -98,7 +113,8 @@ def choose_features(
     the paper's use meters; each takes the other where a clip has only that.
     `layout` goes to `default_features`.
     """
-    firsts = [first for clip in clips if (first := next(sightings(clip), None))]
+    outlines = [outline(clip) if isinstance(clip, Clip) else clip for clip in clips]
+    firsts = [one.first for one in outlines if one.first]
     if not firsts:
         raise HarError("nobody was seen in any of the recordings, so there is nothing to train on")
     names = Counter(first.frame.joint_names for first in firsts).most_common(1)[0][0]
@@ -106,7 +122,7 @@ def choose_features(
         pixels = all(len(first.person.joints_px) for first in firsts)
         meters = all(len(first.person.joints_m) for first in firsts)
         in_meters = meters and (kind != "default" or not pixels)
-    chosen = _frequent_objects(clips, MOST_OBJECTS[kind]) if objects is None else map(canonical_name, objects)
+    chosen = _most_seen(outlines, MOST_OBJECTS[kind]) if objects is None else map(canonical_name, objects)
     slots = tuple(dict.fromkeys(chosen))
     features: Features
     if kind == "default":
@@ -119,11 +135,8 @@ def choose_features(
     return features
 
 
-def _frequent_objects(clips: Sequence[Clip], most: int) -> list[str]:
-    counts: Counter[str] = Counter()
-    for clip in clips:
-        detections = (record for record in clip.observations if isinstance(record, Objects))
-        counts.update(sorted({one.name for record in detections for one in record.objects} - {"person", ""}))
+def _most_seen(outlines: Sequence[Outline], most: int) -> list[str]:
+    counts = Counter(name for one in outlines for name in sorted(one.objects - {"person", ""}))
     return sorted(name for name, _ in counts.most_common(most))
 
 

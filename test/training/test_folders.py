@@ -1,4 +1,5 @@
 import shutil
+import weakref
 
 import cv2
 import pytest
@@ -8,12 +9,24 @@ from scenes.actors import act
 from har_nodes.errors import HarError
 from har_nodes.recordings.jsonl import write_jsonl
 from har_nodes.records import Objects, Skeletons
-from har_nodes.training.folders import read_folders
+from har_nodes.training.fit import Options, train
+from har_nodes.training.folders import FileClips, labelled_files, read_folders
 
 
 @pytest.fixture
 def folder(tmp_path):
     return tmp_path / "data"
+
+
+@pytest.fixture
+def large(folder, monkeypatch):
+    """Three recordings, of which only the first may stay in memory, a late span and a bad file."""
+    monkeypatch.setattr("har_nodes.training.folders._MOST_KEPT_RECORDS", 30)
+    for label in ("flying", "hanging", "stretching"):
+        write_jsonl(folder / label / "a.jsonl", act(label, duration_s=2))
+    (folder / "stretching" / "a.csv").write_text("start,end,label\n0,1,stretching\n90,95,late\n")
+    (folder / "stretching" / "cut.jsonl").write_text('{"topic": ')
+    return FileClips(labelled_files(folder), None, "large")
 
 
 def test_subfolders_name_the_labels_however_they_are_typed(folder):
@@ -75,6 +88,28 @@ def test_nothing_to_read_is_one_clear_error(folder):
         read_folders(folder)
 
 
+def test_a_large_set_does_not_stay_in_memory(large):
+    alive = [weakref.ref(clip) for clip in large]
+    assert [clip() is not None for clip in alive] == [True, False, False]
+
+
+def test_a_large_set_trains_the_same_model_and_names_each_problem_once(large, folder, capsys):
+    options = Options(features="paper")
+    streamed = train(large, options).activity
+    assert len(capsys.readouterr().err.splitlines()) == 2
+    held = train(read_folders(folder), options).activity
+    assert streamed.labels == held.labels == ("flying", "hanging", "stretching")
+    assert streamed.weights.tobytes() == held.weights.tobytes()
+
+
+def test_a_file_that_changes_during_training_is_named(large, folder):
+    def record_more(_):
+        write_jsonl(folder / "hanging" / "a.jsonl", act("hanging", duration_s=3))
+
+    with pytest.raises(HarError, match=r"hanging/a\.jsonl changed"):
+        train(large, Options(features="paper"), record_more)
+
+
 def test_a_photo_goes_through_the_networks_once_wherever_it_moves(folder, har_home, weights, person_photo):
     (folder / "waiting").mkdir(parents=True)
     cv2.imwrite(str(folder / "waiting" / "a.png"), person_photo)
@@ -91,6 +126,6 @@ def test_a_photo_goes_through_the_networks_once_wherever_it_moves(folder, har_ho
     assert len({(person.joints_px.tobytes(), person.appearance.tobytes()) for person in people}) == 1
 
     cached.write_bytes(b"damaged")
-    both = read_folders(folder, weights, mirror_photos=True)
+    both = FileClips(labelled_files(folder), weights, "photos", mirror_photos=True)
     plain, mirrored = (sorted(one.box_px[0] for one in clip.observations[1].skeletons) for clip in both)
     assert plain and mirrored and plain != mirrored
