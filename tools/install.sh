@@ -7,10 +7,12 @@ venv=${VENV:-build/venv}
 
 if [ -n "${ROS_DISTRO:-}" ]; then
   "${PYTHON:-python3}" -m venv --system-site-packages $venv
-  # The distribution's cv_bridge is built against the system's NumPy, so pip must keep to that series.
-  # Not to its very version: ONNX Runtime needs 1.21.6, and Humble has 1.21.5.
+  # The distribution's cv_bridge and SciPy are built against the system's NumPy, so pip must keep to that series.
   numpy=$("${PYTHON:-python3}" -c 'import numpy; print(numpy.__version__)')
-  numpy="numpy==${numpy%.*}.*"
+  case $numpy in
+  1.21.*) numpy="numpy<1.25" ;; # Humble's is too old for Ultralytics. This is the most that its SciPy takes.
+  *) numpy="numpy==${numpy%.*}.*" ;;
+  esac
   ros=(colcon-cmake colcon-ros)
 else
   "${PYTHON:-python3}" -m venv $venv
