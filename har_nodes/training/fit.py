@@ -46,8 +46,9 @@ def train(
 ) -> Model:
     """Train an activity model in which every label counts the same.
 
-    `clips` is gone through twice, and none is kept. `announce` is told what the first pass found.
+    `clips` is gone through twice, and held only if it is an iterator. `announce` is called in between.
     """
+    clips = list(clips) if isinstance(clips, Iterator) else clips
     outlines, counts = [], []
     for clip in clips:
         outlines.append(outline(clip))

@@ -41,7 +41,7 @@ def test_strangers_are_recognized(training, options):
 
 def test_any_named_joints_can_be_trained_on():
     names = tuple(f"marker {index}" for index in range(17))
-    model = train([renamed(clip, names) for clip in CLIPS])
+    model = train(renamed(clip, names) for clip in CLIPS)
     assert score_clips(model, [renamed(clip, names) for clip in STRANGERS])[0].clip_accuracy == 1
 
 
