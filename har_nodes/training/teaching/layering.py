@@ -13,7 +13,9 @@ from har_nodes.classifier.head import BACKGROUND, Head
 
 # A likeness is about 1 on a label's own lesson. It wins over no activity from _LEAST_LIKENESS on, and over
 # an earlier activity from as much higher as that one leads no activity, divided by _GAIN.
-_LEAST_LIKENESS, _GAIN = 0.37, 2.5
+_LEAST_LIKENESS, _GAIN = 0.4, 2.5
+# Each further label takes a little of the others' scores, and gives this much of its own back to them.
+_SHARED = 0.2
 # However sure the earlier head is of something else, a lesson has no more than this lead to make up.
 _MOST_LEAD = 0.6
 # A label needs this much more likeness than what was taught as no activity has.
@@ -32,10 +34,12 @@ def layered(
     labels = np.array([label for label, _ in means])
     rows = np.array([np.append(mean, np.float32(1)) for _, mean in means])
     columns = solved | {label: kept[label] for label in kept if label == BACKGROUND or label not in labels}
+    together = np.sum([solved[label] for label in sorted(new)], axis=0)
     for label in new:
         x = rows[labels == label].mean(axis=0)
+        score = solved[label] + _SHARED * (together - solved[label])
         # A short lesson, or one that shares its frames with another, scores well under 1.
-        likeness = solved[label] / max(float(x @ solved[label]), _FAINTEST_SCORE) ** 0.5
+        likeness = score / max(float(x @ solved[label]), _FAINTEST_SCORE) ** 0.5
         likeness[-1] -= np.max(rows[labels == BACKGROUND] @ likeness + _MARGIN, initial=_LEAST_LIKENESS)
         columns[label] = _GAIN * likeness + _level(kept, x)
     table = np.column_stack([columns[label] for label in whole.labels])
