@@ -47,6 +47,22 @@ def test_someone_who_only_stands_has_a_posture_and_no_activity(starter):
     assert np.mean([answer.posture == "standing" for answer in said]) > 0.8
 
 
+@pytest.mark.parametrize(("pan_px_s", "zoom_per_s"), [(300, 0.0), (0, 0.2)])
+def test_nobody_walks_because_the_camera_pans_or_zooms(starter, pan_px_s, zoom_per_s):
+    def moved(frame):
+        (person,), time_s = frame.skeletons, frame.header.stamp_s
+        joints_px = person.joints_px * (1 + zoom_per_s * time_s) + [pan_px_s * time_s, 0]
+        return replace(frame, skeletons=(replace(person, joints_px=joints_px),))
+
+    frames = [moved(record) for record in act("hanging") if isinstance(record, Skeletons)]
+    assert {answer.posture for answer in answers(starter, frames)} == {"standing"}
+
+
+def test_a_motionless_person_does_not_walk(starter):
+    firsts = [next(answers(starter, act("hanging", seed, duration_s=0.1))) for seed in range(20)]
+    assert {answer.posture for answer in firsts} == {"standing"}
+
+
 def test_in_a_real_home_it_finds_the_meal_and_the_postures(starter, home):
     observations, spans = home
     said = list(answers(starter, observations))
@@ -77,9 +93,9 @@ def test_a_photo_across_a_room_shows_the_person_smaller(weights, person_photo):
         Frame(Header(), person_photo[200:400, 0:200].repeat(3, 0).repeat(3, 1)),
     )
     near = Clip("", "", observer.perceive([frame], "near", photo=True))
-    far = across_a_room(near, 1, frame)
+    far = across_a_room(near, "far", 1, frame)
     assert far.image_bgr.shape == (480, 640, 3)
-    assert np.array_equal(far.image_bgr, across_a_room(near, 1, frame).image_bgr)
+    assert np.array_equal(far.image_bgr, across_a_room(near, "far", 1, frame).image_bgr)
     seen = (near.observations, observer.perceive([far], "far", photo=True))
     near_px, far_px = (np.ptp(main_person(skeletons).box_px[1::2]) for _, skeletons in seen)
     assert 0 < far_px < 0.8 * near_px

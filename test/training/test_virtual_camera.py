@@ -45,7 +45,7 @@ def test_a_scripted_body_has_the_posture_that_it_is_labelled_with(seed):
     shoulders_m, hips_m, knees_m = (joints_m[15, pair, 1].mean() for pair in ([5, 6], [11, 12], [13, 14]))
     travel_m = np.linalg.norm((body.path_m[-1] - body.path_m[0])[::2])
     assert joints_m[:, 11:, 1].min() > -0.05
-    assert (travel_m > 0.15) == (posture == "walking")
+    assert (travel_m > 0.1) == (posture == "walking")
     if posture == "lying":
         assert abs(shoulders_m - hips_m) < 0.35
     else:

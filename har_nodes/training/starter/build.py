@@ -52,7 +52,7 @@ OBJECTS = (
 _LEGS_SIZE = 368
 # Less than other models have, since a posture changes in half a second.
 _SMOOTHING_S = 0.15
-_FILMINGS = 5000
+_FILMINGS = 7000
 # How much more often than others a take is filmed. Few show a bite, and busy hands look like texting.
 _FILMING_ODDS = {
     "eat": 10.0,
@@ -61,35 +61,42 @@ _FILMING_ODDS = {
 }
 # Each label's weight in each source, with "" for the others. To miss a call costs a robot the most, and
 # most of what it sees across a room is no activity.
-_NEAR_WEIGHTS = {"": 1.0, "calling": 2.8, "texting": 3.2, "drinking": 1.5}
-_FAR_WEIGHTS = {"": 0.3, "texting": 0.08, "using_laptop": 0.15, BACKGROUND: 2.5}
-_TAKE_WEIGHTS = {"": 0.65, "eating": 1.3, "drinking": 0.9, BACKGROUND: 2.6}
+_PHOTO_WEIGHTS = {
+    "near": {"": 1.7, "calling": 6.5, "texting": 8.0, "drinking": 3.2, BACKGROUND: 1.8},
+    "mid": {"": 1.0, "calling": 1.2, "texting": 0.5, BACKGROUND: 6.5},
+    "far": {"": 0.5, "texting": 0.1, "using_laptop": 0.3, BACKGROUND: 5.0},
+}
+_TAKE_WEIGHTS = {"": 0.8, "eating": 1.5, "drinking": 1.1, BACKGROUND: 4.2}
+_DRESSED_SHARE = 0.7
 # Walking looks like standing until there is some history, and is otherwise the posture most often missed.
 _TAKE_POSTURE_WEIGHTS, _PHOTO_POSTURE_WEIGHTS = {"": 1.0, "walking": 1.4}, {"": 0.15}
 _MIN_CONFIDENCE = 0.2
 # Nobody reads a posture's probabilities, and sharp ones let a new posture take over sooner.
 _POSTURE_SHARPNESS = 30.0
 # λ1 and λ2 for each row.
-_ACTIVITY_LAMBDAS, _POSTURE_LAMBDAS = (0.0006, 0.0012), (0.0004, 0.0004)
+_ACTIVITY_LAMBDAS, _POSTURE_LAMBDAS = (0.0006, 0.0016), (0.0004, 0.0004)
 
 
 def build_starter(data: Path, weights: Path | None) -> Model:
-    near, far = read_photos(data, Observer(weights))
+    photos = read_photos(data, Observer(weights))
     takes, _ = read_takes(data)
-    features = choose_features(near, objects=OBJECTS, legs_size=_LEGS_SIZE, smoothing_s=_SMOOTHING_S)
+    features = choose_features(
+        photos["near"], objects=OBJECTS, legs_size=_LEGS_SIZE, smoothing_s=_SMOOTHING_S
+    )
     rng = np.random.default_rng(0)
-    near_activities, near_postures = _photo_samples(features, near, rng)
-    far_activities, far_postures = _photo_samples(features, far, rng)
+    photo_activities, photo_postures = {}, []
+    for distance, clips in photos.items():
+        photo_activities[distance], postured = _photo_samples(features, clips, rng)
+        photo_postures += postured
     take_activities, take_postures = _take_samples(features, takes, rng)
-    looks = np.concatenate([sample.x[:1] for sample in far_activities])
+    distant = photo_activities["mid"] + photo_activities["far"]
+    looks = np.concatenate([sample.x[:1] for sample in distant if sample.label == BACKGROUND])
     activities = chain(
-        _weighted(near_activities, _NEAR_WEIGHTS),
-        _weighted(far_activities, _FAR_WEIGHTS),
+        *(_weighted(photo_activities[distance], totals) for distance, totals in _PHOTO_WEIGHTS.items()),
         _weighted([_dressed(features, sample, looks, rng) for sample in take_activities], _TAKE_WEIGHTS),
     )
     postures = chain(
-        _weighted(take_postures, _TAKE_POSTURE_WEIGHTS),
-        _weighted(near_postures + far_postures, _PHOTO_POSTURE_WEIGHTS),
+        _weighted(take_postures, _TAKE_POSTURE_WEIGHTS), _weighted(photo_postures, _PHOTO_POSTURE_WEIGHTS)
     )
     return Model(
         features,
@@ -139,8 +146,9 @@ def _take_samples(
 
 
 def _dressed(features: Features, sample: Sample, looks: np.ndarray, rng: np.random.Generator) -> Sample:
-    """Give most rows the appearance of any far photo, which then says nothing of their label."""
-    borrowed = looks[rng.integers(len(looks), size=len(sample.x))] * (rng.random((len(sample.x), 1)) < 0.8)
+    """Give most rows the appearance of someone idle. Another activity's would teach to overlook that one."""
+    dressed = rng.random((len(sample.x), 1)) < _DRESSED_SHARE
+    borrowed = looks[rng.integers(len(looks), size=len(sample.x))] * dressed
     return sample._replace(x=sample.x + borrowed - without(features, borrowed, appearance=True))
 
 

@@ -11,17 +11,17 @@ from har_nodes.records import Frame
 from har_nodes.training.rows import sightings
 
 _ROOM_PX = np.array([640, 480])
-# A person 2 to 5 m from a camera with a view of 60°.
-_PIXELS_PER_M = (110, 280)
+# A person 2 to 5 m, and 1.2 to 2.2 m, from a camera with a view of 60°.
+PIXELS_PER_M = {"far": (110, 280), "mid": (250, 450)}
 
 
-def across_a_room(near: Clip, seed: int, frame: Frame) -> Frame:
+def across_a_room(near: Clip, distance: str, seed: int, frame: Frame) -> Frame:
     """Return `frame`, in which the networks saw `near`, smaller, duller and blurred, before a random wall."""
     rng = np.random.default_rng(seed)
     sizes = [pixels_per_meter(one.person.joints_px, one.person.joint_confidences) for one in sightings(near)]
     photo_px = np.array(frame.image_bgr.shape[1::-1])
     largest = min(_ROOM_PX / photo_px)
-    scale = np.fmin(rng.uniform(*_PIXELS_PER_M) / sizes[0] if sizes else np.nan, 0.8 * largest)
+    scale = np.fmin(rng.uniform(*PIXELS_PER_M[distance]) / sizes[0] if sizes else np.nan, 0.8 * largest)
     width, height = np.maximum(photo_px * scale, 32).astype(int).tolist()
     left, top = rng.integers(_ROOM_PX - (width, height) + 1)
 

@@ -39,7 +39,8 @@ class Stance:
 STANCES = (
     Stance("standing", 0.18, lean=(-6, 14), thigh=(-7, 12), knee=(0, 16)),
     Stance("standing", 0.04, lean=(15, 100), thigh=(-5, 22), knee=(0, 30)),
-    Stance("walking", 0.23, lean=(-3, 14), thigh=(2, 10), knee=(4, 14), spread=(-2, 5), speed_m_s=(0.2, 1.2)),
+    Stance("walking", 0.15, lean=(-3, 14), thigh=(2, 10), knee=(4, 14), spread=(-2, 5), speed_m_s=(0.4, 1.2)),
+    Stance("walking", 0.08, (-3, 18), thigh=(0, 10), knee=(2, 14), spread=(-2, 9), speed_m_s=(0.15, 0.4)),
     Stance("walking", 0.02, lean=(14, 45), thigh=(5, 15), knee=(8, 22), spread=(-2, 7), speed_m_s=(0.2, 0.7)),
     Stance("sitting", 0.14, lean=(-25, 30), thigh=(60, 100), knee=(50, 120), spread=(-8, 30)),
     Stance("sitting", 0.07, lean=(25, 95), thigh=(70, 100), knee=(70, 120), spread=(0, 30)),
@@ -61,6 +62,8 @@ _FOLLOWS = {
 }
 # How far each of `_draw`'s values may wander within a posture: a trunk sways more than planted feet.
 _SHIFTING = np.array([1, 1, 0, 1, 0, 1, *[0.3] * 8])
+# Someone who is coming to a stop still walks down to this speed.
+_STEPPING_M_S = 0.1
 
 
 def restaged(body: Body, rng: np.random.Generator) -> Body:
@@ -70,11 +73,12 @@ def restaged(body: Body, rng: np.random.Generator) -> Body:
     lean, tip, roll, speed_m_s, support_m, side_lean = script[:, :6].T
     thigh, knee, spread, twist = script[:, 6:].reshape(count, 4, 2).transpose(1, 0, 2)
 
-    stride_m = 0.45 + 0.75 * speed_m_s
+    stride_m = (0.3 + 0.9 * speed_m_s) * rng.uniform(0.8, 1.2)
+    lift_deg = (20 + 35 * speed_m_s[:, None]) * rng.uniform(0.6, 1.1)
     phase = 2 * np.pi * (rng.random() + np.cumsum(speed_m_s / stride_m)[:, None] / BODY_RATE_HZ + [0, 0.5])
     effort = np.minimum(speed_m_s / 0.2, 1)[:, None]
     thigh = thigh + effort * np.degrees(np.arcsin(stride_m / 3.6))[:, None] * np.sin(phase)
-    knee = knee + effort * (25 + 30 * speed_m_s[:, None]) * np.maximum(np.cos(phase + 0.5), 0) ** 2
+    knee = knee + effort * lift_deg * np.maximum(np.cos(phase + 0.5), 0) ** 2
 
     turn_rad_s = gaussian_filter1d(rng.normal(0, 9, count), BODY_RATE_HZ) * (0.06 + effort[:, 0])
     heading_rad = np.cumsum(turn_rad_s) / BODY_RATE_HZ
@@ -93,7 +97,7 @@ def restaged(body: Body, rng: np.random.Generator) -> Body:
         trunk=(whole * _turned("XZ", lean, side_lean)).as_matrix(),
         upper_m=body.upper_m,
         legs=legs,
-        postures=postures,
+        postures=np.where((postures == "standing") & (speed_m_s > _STEPPING_M_S), "walking", postures),
     )
 
 

@@ -70,7 +70,10 @@ def take_rows(features: Features, take: Take, rng: np.random.Generator) -> tuple
     # Denser at the start: someone who comes into view has no history, and must be answered all the same.
     kept = np.unique((np.linspace(0, 1, min(_ROWS_PER_TAKE, len(x))) ** 2 * (len(x) - 1)).astype(int))
     frames = np.round(stamps_s[kept] * BODY_RATE_HZ).astype(int)
-    return x[kept], activities(take.label, body)[frames], body.postures[frames]
+    postures = body.postures[frames]
+    # A first frame has the features of someone who holds still, and such a person does not walk.
+    postures[(kept == 0) & (postures == "walking")] = ""
+    return x[kept], activities(take.label, body)[frames], postures
 
 
 def activities(label: str, body: Body) -> np.ndarray:

@@ -19,15 +19,17 @@ from har_nodes.training.tables import Tables
 from har_nodes.training.virtual_camera import BODY_RATE_HZ
 
 PHONE = ("calling", "texting")
-_FILMINGS = 3
+# A few long takes hold most frames of an activity, so the luck of their cameras must average out.
+_FILMINGS = 20
+_PHOTO_ROWS = {"near": "photos", "mid": "photos, a few steps away", "far": "photos, across a room"}
 
 Pairs = Counter[tuple[str, str]]
 
 
 def benchmark_starter(data: Path, model: Model, weights: Path | None) -> Tables:
     observer, folder = Observer(weights), data / "home_video"
-    near, far = (_on_photos(model, clips) for clips in read_photos(data, observer, held_out=True))
-    photos = {"photos": near, "photos, across a room": far}
+    held_out = read_photos(data, observer, held_out=True)
+    photos = {name: _on_photos(model, held_out[distance]) for distance, name in _PHOTO_ROWS.items()}
     take_activities, take_postures = _on_takes(model, read_takes(data)[1])
     homes = {f"home video, {name}": score_home(model, folder, observer, view) for name, view in VIEWS.items()}
     postures = {name: home.postures for name, home in homes.items()} | {"skeletons alone": take_postures}

@@ -18,7 +18,7 @@ from har_nodes.recordings.msr import read_msr
 from har_nodes.records import Frame, Header
 from har_nodes.training.cache import Observer
 from har_nodes.training.starter.bodies import Body, recorded_body
-from har_nodes.training.starter.distance import across_a_room
+from har_nodes.training.starter.distance import PIXELS_PER_M, across_a_room
 
 HELD_OUT_PEOPLE = ("cad60/3", "cad60/4", "msr/9", "msr/10")
 _TRAINING_PHOTOS, _HELD_OUT_PHOTOS = "photos.tar", "photos_more.tar"
@@ -45,8 +45,8 @@ def read_takes(data: Path) -> tuple[list[Take], list[Take]]:
     return [take for take in takes if take.person not in HELD_OUT_PEOPLE], held_out
 
 
-def read_photos(data: Path, observer: Observer, held_out: bool = False) -> tuple[list[Clip], list[Clip]]:
-    """Return the photos to train on, or the held-out ones: as they are, and as if seen across a room.
+def read_photos(data: Path, observer: Observer, held_out: bool = False) -> dict[str, list[Clip]]:
+    """Return the photos to train on, or the held-out ones: "near" as they are, and from each distance.
 
     A photo that repeats another counts once, so none is on both sides.
     """
@@ -59,13 +59,15 @@ def read_photos(data: Path, observer: Observer, held_out: bool = False) -> tuple
         for key, (archive, *photo) in photos.items()
         if held_out == (archive == _HELD_OUT_PHOTOS)
     ]
-    near, far = [], []
+    clips: dict[str, list[Clip]] = {distance: [] for distance in ("near", *PIXELS_PER_M)}
     for key, path, content in tqdm(wanted, "Reading photos", disable=None, leave=False):
         seen = observer.perceive(_frame(content, str(path)), key, photo=True)
-        near.append(Clip(str(path), path.parent.name, seen))
-        frames = map(partial(across_a_room, near[-1], int(key, 16)), _frame(content, str(path)))
-        far.append(replace(near[-1], observations=observer.perceive(frames, f"{key}-far", photo=True)))
-    return near, far
+        clips["near"].append(near := Clip(str(path), path.parent.name, seen))
+        for seed, distance in enumerate(PIXELS_PER_M, int(key, 16)):
+            frames = map(partial(across_a_room, near, distance, seed), _frame(content, str(path)))
+            seen = observer.perceive(frames, f"{key}-{distance}", photo=True)
+            clips[distance].append(replace(near, observations=seen))
+    return clips
 
 
 def _members(path: Path) -> list[tuple[PurePosixPath, bytes]]:

@@ -31,7 +31,7 @@ _COLUMNS = (
 def benchmark_teaching(data: Path, base: Model, weights: Path | None) -> Tables:
     """Each held-out person teaches their activities one after another."""
     trained, held_out = ([take for take in takes if "cad60" in take.person] for takes in read_takes(data))
-    photos, _ = read_photos(data, Observer(weights), held_out=True)
+    photos = read_photos(data, Observer(weights), held_out=True)["near"]
     photos = [photo for photo in photos if photo.label not in PHOTO_POSTURES]
     rng = np.random.default_rng(0)
     clips = [
