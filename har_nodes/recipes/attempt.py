@@ -1,26 +1,33 @@
 """One go at one recipe, and what a cook is likely to do next in it."""
 
+import math
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
+from functools import cached_property
 
 from har_nodes.recipes.recipe import Recipe
 
 # The odds of each next step, on the scale where a recipe's ingredients and tools add up to 1.
-OPTIONAL_ODDS = 0.1
-REPEAT_ODDS = 0.04
-FINISH_ODDS = 0.5
-ABANDON_ODDS = 0.02
+DETOUR_ODDS = 0.015  # An optional item or a repeat, while an ingredient is still to come.
+LATE_ODDS = 0.1  # Any item, once all ingredients are in.
+FINISH_ODDS = 0.8
+ABANDON_ODDS = 0.001
 
-LINGER_S = 42.0
+LINGER_S = 40.0
+LINGER_FADE_S = 2.0
 LINGER_PER_OUTSIDER = 0.75
+BUSY_LINGER_SHARE = 0.65  # What is left of it on a very busy counter,
+BUSY_LONE_LINGER_SHARE = 0.15  # and for a dish of a single item, which is what a stray looks like.
+HALF_BUSY_STRAYS = 0.4  # This many recent strays shorten it halfway to that.
 
-MIN_GAP_SCALE_S = 36.0
-GAP_SCALE_PER_DURATION = 0.5
+MIN_GAP_SCALE_S = 13.0
+GAP_SCALE_PER_DURATION = 0.2
+GAP_SHIFT_S = 3.0  # Without it, a step right after another would be impossible.
 TOGETHER_S = 1.0
 TOGETHER_ODDS = 5.0
 
 
-@dataclass(slots=True)
+@dataclass
 class Attempt:
     """`named`: the handled items tell the recipe apart. `outsiders`: later actions on other objects."""
 
@@ -53,8 +60,7 @@ class Attempt:
 
     def step_share(self, name: str) -> float:
         """The probability that the next step, if there is one, is on this object."""
-        odds = REPEAT_ODDS if self.recipe.item_of[name] in self.handled else self.odds[name]
-        return odds / self._step_odds()
+        return self._odds_of(name) / self._step_odds
 
     def may_end(self, present: Set[str]) -> bool:
         """Whether every ingredient was handled, or one cannot be because it is absent."""
@@ -63,25 +69,29 @@ class Attempt:
     def end_share(self, present: Set[str]) -> float:
         """The probability that there is no next step."""
         odds = FINISH_ODDS if self.may_end(present) else ABANDON_ODDS
-        return odds / (odds + self._step_odds())
+        return odds / (odds + self._step_odds)
 
     def gap_survival(self, now_s: float) -> float:
-        """The probability that a next step takes this long to come. The heavy tail allows for pauses."""
+        """The probability that a next step takes this long to come: log-logistic, to allow for pauses."""
         gap_s = now_s - self.last_s
-        return (1 + gap_s / self._gap_scale_s) ** -3 if gap_s < self.pause_s else 0.0
+        return 1 / (1 + ((gap_s + GAP_SHIFT_S) / self._gap_scale_s) ** 2) if gap_s < self.pause_s else 0.0
 
     def gap_density(self, now_s: float) -> float:
         """Per second: the derivative of `gap_survival`, raised for objects that move together."""
-        gap_s = now_s - self.last_s
+        gap_s, survival = now_s - self.last_s, self.gap_survival(now_s)
         together = TOGETHER_ODDS if gap_s < TOGETHER_S else 1.0
-        return together * 3 * self.gap_survival(now_s) / (self._gap_scale_s + gap_s)
+        return together * 2 * survival * (1 - survival) / (gap_s + GAP_SHIFT_S)
 
-    def lingering(self, now_s: float, present: Set[str]) -> float:
+    def lingering(self, now_s: float, present: Set[str], strays: float) -> float:
         """The probability that the dish is still the current one, although its last step is over."""
-        usual_end_s = self.start_s + self.recipe.duration_s
-        linger_s = self.pause_s if self._waiting(present) else max(LINGER_S, usual_end_s - self.last_s)
+        if self._waiting(present) and not self.outsiders:
+            linger_s = self.pause_s
+        else:
+            share = BUSY_LINGER_SHARE if len(self.handled) > 1 else BUSY_LONE_LINGER_SHARE
+            linger_s = max(LINGER_S, self.start_s + self.recipe.duration_s - self.last_s)
+            linger_s *= (HALF_BUSY_STRAYS + share * strays) / (HALF_BUSY_STRAYS + strays)
         linger_s *= LINGER_PER_OUTSIDER ** min(self.outsiders, 10)
-        return 1 / (1 + ((now_s - self.last_s) / linger_s) ** 10)
+        return (1 + math.tanh((self.last_s + linger_s - now_s) / (2 * LINGER_FADE_S))) / 2
 
     @property
     def _gap_scale_s(self) -> float:
@@ -90,6 +100,11 @@ class Attempt:
     def _waiting(self, present: Set[str]) -> bool:
         return not self.handled.issuperset(self.recipe.lacking(self.recipe.ingredients, present))
 
+    def _odds_of(self, name: str) -> float:
+        if self.finished:
+            return LATE_ODDS
+        return DETOUR_ODDS if self.recipe.item_of[name] in self.handled else self.odds[name]
+
+    @cached_property
     def _step_odds(self) -> float:
-        items = self.recipe.needed + self.recipe.optional
-        return sum(REPEAT_ODDS if item in self.handled else self.odds[item] for item in items)
+        return sum(map(self._odds_of, self.recipe.needed + self.recipe.optional))

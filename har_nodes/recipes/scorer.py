@@ -18,6 +18,8 @@ CLOCK_JITTER_S = 1.0
 RIVAL_SHARE = 0.1  # Of the highest probability: enough to be a candidate.
 MAX_FOREIGN_AT_ONCE = 2
 HALFWAY_SHARE = 0.2  # A recipe that has only begun counts this much against one that was made.
+OVERTAKEN_SHARE = 0.05  # One that was made counts this much once another has begun,
+OVERTAKEN_AFTER_S = 5.0  # at least this long after its last step.
 
 
 class RecipeSettings(Settings):
@@ -25,7 +27,7 @@ class RecipeSettings(Settings):
         120.0, ge=1, le=3600, description="The longest pause within a recipe, if its duration is not longer."
     )
     recipe_min_confidence: float = Field(
-        0.25, ge=0.01, le=0.99, description="The probability from which a recipe is named."
+        0.1, ge=0.01, le=0.99, description="The probability from which a recipe is named."
     )
 
 
@@ -109,16 +111,26 @@ class RecipeScorer:
     def _ranked_guesses(self, now_s: float) -> list[Guess]:
         """Eq. (8)'s argmax, with each window weighted by the probability that its recipe is under way."""
         guesses = self._belief.guesses(now_s, self._present)
-        best = max((guess.probability for guess in guesses), default=0.0)
-        if best < self.settings.recipe_min_confidence:
+        starts_s = [guess.attempt.start_s for guess in guesses if self._convinces(guess)]
+        if not starts_s:
             return []
+        best, overtaken_s = max(guess.probability for guess in guesses), max(starts_s) - OVERTAKEN_AFTER_S
 
         def rank(guess: Guess) -> tuple[float, float]:
-            share = 1.0 if guess.attempt.may_end(self._present) else HALFWAY_SHARE
+            overtaken = guess.attempt.last_s < overtaken_s and guess.attempt.may_end(self._present)
+            share = OVERTAKEN_SHARE if overtaken else self._share(guess)
             window = self._board.window(guess.attempt.recipe.name, now_s)
             return share * guess.probability * window, guess.probability
 
         return sorted((g for g in guesses if g.probability >= RIVAL_SHARE * best), key=rank, reverse=True)
+
+    def _share(self, guess: Guess) -> float:
+        return 1.0 if guess.attempt.may_end(self._present) else HALFWAY_SHARE
+
+    def _convinces(self, guess: Guess) -> bool:
+        """A recipe that has only begun needs higher odds: if it is real, more evidence is on its way."""
+        least = self.settings.recipe_min_confidence
+        return self._share(guess) * guess.probability * (1 - least) >= least * (1 - guess.probability)
 
     def _count_down(self, now_s: float, stock: Stock, attempt: Attempt | None) -> None:
         """A finished recipe must not drown the next one."""

@@ -29,6 +29,7 @@ _COLUMNS = {
     "others_empty": "Others empty",
     "stray_recipes_right": "With strays: recipes right",
     "stray_others_empty": "With strays: others empty",
+    "stray_all_right": "With strays: all dishes",
     "frame_accuracy": "Seconds right",
     "answer_delay_s": "Answer after first move",
     "answer_lead_s": "Answer before the end",
@@ -125,6 +126,7 @@ def _accuracy(
         "others_empty": _mean(trial.right for trial in clean if not trial.performance.recipe),
         "stray_recipes_right": _mean(trial.right for trial in noisy if trial.performance.recipe),
         "stray_others_empty": _mean(trial.right for trial in noisy if not trial.performance.recipe),
+        "stray_all_right": _mean(trial.right for trial in noisy),
     }
 
 

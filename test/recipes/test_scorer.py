@@ -99,6 +99,25 @@ def test_busy_counter_needs_more_evidence_than_a_quiet_one():
     assert busy.confidence < quiet.confidence / 2
 
 
+BUSY = "10:sugar 70:cereal 130:plate 190:chocolate 250:bowl 310:cereal"
+FIDDLING = " ".join(f"{second}:{('plate', 'bowl')[second % 2]}" for second in range(200, 380, 3))
+LATER_ANSWERS = {
+    "a lone jar on a quiet counter": ("400:coffee", 440, "coffee"),
+    "a lone jar on a busy counter": (f"{BUSY} 400:coffee", 425, ""),
+    "a dish on a busy counter": (f"{BUSY} 390:cup 400:coffee 412:milk", 430, "coffee"),
+    "one of two ingredients on a busy counter": (f"{BUSY} 400:chocolate", 401, ""),
+    "both of them": (f"{BUSY} 400:chocolate 412:milk", 413, "chocolate"),
+    "a dish after much fiddling": (f"{FIDDLING} 390:glass 400:juice", 410, "juice"),
+    "a short dish after a sure one": (f"{BUSY} 370:bowl 380:cereal 390:milk 410:coffee", 413, "coffee"),
+}
+
+
+@pytest.mark.parametrize("scenario", LATER_ANSWERS)
+def test_stray_moves_are_told_from_dishes(scenario):
+    script, until_s, expected = LATER_ANSWERS[scenario]
+    assert score(stream(script, until_s=until_s))[-1].recipe == expected
+
+
 def test_recipe_that_contains_another_takes_over():
     book = RecipeBook((Recipe("black", ("coffee",)), Recipe("mocha", ("coffee", "chocolate", "milk"))))
     assert named(score(stream("1:coffee 10:chocolate 20:milk"), book)) == ["black", "mocha"]
@@ -114,6 +133,7 @@ ASSISTANCE = {
     "once, at the first ingredient": ("1:bowl 5:cereal 60:spoon", "milk", [(5, "milk")]),
     "once through a long search": ("5:cereal 100:milk", "milk", [(5, "milk")]),
     "again for the next recipe": ("5:cereal 30:chocolate 30:spoon", "milk", [(5, "milk"), (30, "milk")]),
+    "not again after the cook has moved on": ("5:cereal 30:cup 40:coffee", "milk", [(5, "milk")]),
     "a tool": ("5:cereal", "spoon", [(5, "spoon")]),
     "not when optional": ("1:cup 5:coffee", "milk sugar spoon", []),
     "not when substituted": ("5:coffee", "cup", []),

@@ -58,6 +58,7 @@ def test_targets_on_the_breakfast_labels(data):
     assert ours["recipes_right"] >= 0.97
     assert ours["others_empty"] >= 0.95
     assert ours["stray_recipes_right"] >= 0.9
+    assert ours["stray_others_empty"] >= 0.9
     for row in result["assistance"].values():
         assert row["milk_in_time"] >= 0.9
         assert row["stocked_announcements"] == 0
