@@ -27,13 +27,16 @@ class Detections:
     seen_px: np.ndarray  # (4,): the box that those maps cover, padding included
 
 
+def shrunk_size(shape: tuple[int, ...], size: int) -> tuple[int, int]:
+    """Return the width and height of an image of this shape, with its longer side at `size`."""
+    scale = size / max(shape[:2])
+    return max(round(shape[1] * scale), 1), max(round(shape[0] * scale), 1)
+
+
 def shrink(image_bgr: np.ndarray, size: int) -> np.ndarray:
-    """Return the image with its longer side at `size`."""
-    height, width = image_bgr.shape[:2]
-    scale = size / max(height, width)
-    if scale == 1:
+    if max(image_bgr.shape[:2]) == size:
         return image_bgr
-    return cv2.resize(image_bgr, (max(round(width * scale), 1), max(round(height * scale), 1)))
+    return cv2.resize(image_bgr, shrunk_size(image_bgr.shape, size))
 
 
 def suppress(boxes_px: np.ndarray, probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from har_nodes.perception.weights import TASKS, describe, weights_folder
 from har_nodes.records import Frame, Objects, Skeletons
 
 # Raise it whenever the same pixels and networks give other records, so that caches are made anew.
-_REVISION = 3
+_REVISION = 4
 
 
 class Perceiver:

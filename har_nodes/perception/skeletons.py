@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from har_nodes.perception import appearance, flow, geometry
+from har_nodes.perception import flow, geometry
 from har_nodes.perception.network import Network, shrink
 from har_nodes.perception.runtimes import RuntimeSettings
 from har_nodes.perception.schedule import Schedule, differs, thumbnail
+from har_nodes.perception.search import Looks, PersonSearch
 from har_nodes.perception.tracking import Sighting, Track, Tracker
 from har_nodes.records import COCO_JOINTS, SEEN, Frame, PositionSource, Skeleton, Skeletons
 
@@ -45,7 +46,7 @@ class SkeletonFinder:
 
     def reset(self) -> None:
         self._tracker.forget()
-        self._schedule = Schedule()
+        self._schedule, self._search = Schedule(), PersonSearch()
         self._shape: tuple[int, ...] = ()
         self._stamp_s = -math.inf
         self._followed_gray: np.ndarray = np.zeros((0, 0), np.uint8)
@@ -82,16 +83,11 @@ class SkeletonFinder:
         self._followed_gray, self._followed_view = gray, view
 
     def _sight(self, frame: Frame, min_confidence: float) -> list[Sighting]:
-        found = self.network.detect(frame.image_bgr, self.settings.pose_size_px, min_confidence)
-        sightings = []
-        for index, keypoints in enumerate(found.keypoints[: self.settings.max_people]):
-            box_px = found.boxes_px[index]
-            scale_px_m = geometry.pixels_per_meter(keypoints[:, :2], keypoints[:, 2])
-            clothing = appearance.clothing(frame.image_bgr, box_px, keypoints)
-            features = appearance.inner_features(found, index, scale_px_m)
-            confidence = float(found.probabilities[index])
-            sightings.append(Sighting(confidence, box_px, keypoints, scale_px_m, clothing, features))
-        return sightings
+        known, settings = [track.now for track in self._tracker.in_view], self.settings
+        looks = Looks(
+            self.network, frame.image_bgr, settings.pose_size_px, min_confidence, settings.max_people
+        )
+        return self._search.find(looks, known, frame.header.stamp_s)
 
     def _locate(self, track: Track, frame: Frame) -> Skeleton:
         person = track.now

@@ -20,7 +20,7 @@ _TURN_PER_S = 6.0
 _DOUBLE_UNLIKE, _DOUBLE_GROWTH = 0.35, 0.3
 _LAST_RESORT = 100.0
 _CLOTHING_WEIGHT = 1.2
-_DUPLICATE_DISTANCE = 0.06
+_DUPLICATE_DISTANCE = 0.12
 
 
 @dataclass
@@ -33,6 +33,7 @@ class Sighting:
     scale_px_m: float
     clothing: np.ndarray
     appearance: np.ndarray
+    window: np.ndarray | None = None  # (2, 2): the corners of the zoom that showed them
 
     @property
     def center_px(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -77,10 +78,9 @@ def test_joints_follow_the_image_between_two_runs_of_the_network(finder, person_
 
 
 def test_motionless_people_keep_their_ids(finder, person_photo):
-    ids = {
-        tuple(p.id for p in left_to_right(finder.update(at(t, person_photo)))) for t in np.arange(0, 20, 0.4)
-    }
-    assert len(ids) == 1
+    ids = [{p.id for p in finder.update(at(t, person_photo)).skeletons} for t in np.arange(0, 20, 0.4)]
+    assert all(earlier <= later for earlier, later in pairwise(ids))
+    assert 3 <= len(ids[0]) <= len(ids[-1]) <= 4  # The photo's edge leaves a sliver of the fourth.
 
 
 def test_person_who_enters_a_still_room_is_found_within_a_tenth_of_a_second(finder, person_photo):
