@@ -47,15 +47,18 @@ class Perceiver:
 
     @cached_property
     def _for_video(self) -> tuple[SkeletonFinder, ObjectFinder]:
-        return self._finders(self._runtime)
+        return self._finders(self._runtime, zoom=True)
 
     @cached_property
     def _for_photos(self) -> tuple[SkeletonFinder, ObjectFinder]:
         # Photos come in every shape, and OpenVINO would compile the networks anew for each.
-        return self._finders(self._runtime.model_copy(update={"runtime": "onnxruntime"}))
+        # They get no zoom: a starter that learned from zoomed photos named more activities wrongly in video.
+        return self._finders(self._runtime.model_copy(update={"runtime": "onnxruntime"}), zoom=False)
 
-    def _finders(self, runtime: RuntimeSettings) -> tuple[SkeletonFinder, ObjectFinder]:
+    def _finders(self, runtime: RuntimeSettings, zoom: bool) -> tuple[SkeletonFinder, ObjectFinder]:
         return (
-            SkeletonFinder(self._weights, SkeletonSettings(**dict(runtime)), self._every_frame),
+            SkeletonFinder(
+                self._weights, SkeletonSettings(**dict(runtime), pose_zoom=zoom), self._every_frame
+            ),
             ObjectFinder(self._weights, ObjectSettings(**dict(runtime)), self._every_frame),
         )

@@ -9,17 +9,18 @@ import numpy as np
 
 from har_nodes.perception import appearance, geometry
 from har_nodes.perception.network import Network, shrunk_size
-from har_nodes.perception.tracking import Sighting
+from har_nodes.perception.tracking import Sighting, without_duplicates
 
-# A person's longer side in the network's input. Under the first, hands blur; under 80, people are missed.
-_SMALL_PX, _STILL_SMALL_PX, _ZOOMED_PX = 136, 150, 200
+# A person's longer side in the network's input. Under the first, they are often missed.
+_SMALL_PX, _STILL_SMALL_PX, _ZOOMED_PX = 96, 106, 150
 _LEAST_ZOOM, _MOST_ZOOM = 1.3, 4.0
 _MARGIN = 0.25  # Of a person's size, for the step that they may have taken.
 _SAME_ZOOM = 0.25
 _MOST_ZOOMS = 2
 _CUT_OFF_PX = 2
+_DUPLICATE_DISTANCE = 0.12  # Twice the tracker's: two readings of a blurred body differ more.
 _HINT_CONFIDENCE = 0.03
-_WHOLE_EVERY_S = 0.45
+_WHOLE_EVERY_S = 0.28
 _HINTS_BESIDE_PEOPLE_S = 1.5
 
 
@@ -90,7 +91,8 @@ class PersonSearch:
             else:
                 self._hinted_s = stamp_s
                 found += _following_hints(looks, found)
-        return sorted(found, key=lambda one: -one.confidence)[: looks.most]
+        found.sort(key=lambda one: -one.confidence)
+        return without_duplicates(found, _DUPLICATE_DISTANCE)[: looks.most]
 
 
 def _following_hints(looks: Looks, found: list[Sighting]) -> list[Sighting]:

@@ -26,6 +26,7 @@ class SkeletonSettings(RuntimeSettings):
     pose_rate_hz: float = Field(
         10.0, ge=0.5, le=120, description="Most runs of the pose network a second; optical flow fills in."
     )
+    pose_zoom: bool = Field(True, description="Look through a zoom at people who are small in the frame.")
     person_confidence: float = Field(0.4, ge=0.05, le=1, description="Confidence that starts a new person.")
     max_people: int = Field(10, ge=1, le=32, description="Most people followed; the clearest are kept.")
     field_of_view_deg: float = Field(
@@ -87,7 +88,7 @@ class SkeletonFinder:
         looks = Looks(
             self.network, frame.image_bgr, settings.pose_size_px, min_confidence, settings.max_people
         )
-        return self._search.find(looks, known, frame.header.stamp_s)
+        return self._search.find(looks, known, frame.header.stamp_s) if settings.pose_zoom else looks.whole()
 
     def _locate(self, track: Track, frame: Frame) -> Skeleton:
         person = track.now

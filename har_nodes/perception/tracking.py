@@ -20,7 +20,7 @@ _TURN_PER_S = 6.0
 _DOUBLE_UNLIKE, _DOUBLE_GROWTH = 0.35, 0.3
 _LAST_RESORT = 100.0
 _CLOTHING_WEIGHT = 1.2
-_DUPLICATE_DISTANCE = 0.12
+_DUPLICATE_DISTANCE = 0.06
 
 
 @dataclass
@@ -99,7 +99,7 @@ class Tracker:
 
     def update(self, sightings: Sequence[Sighting], stamp_s: float, new_confidence: float) -> None:
         """Take the sightings of one image, most confident first. Doubtful ones only continue a track."""
-        sightings = _without_duplicates(sightings)
+        sightings = without_duplicates(sightings, _DUPLICATE_DISTANCE)
         tracks = [track for track in self._tracks if track.in_view or stamp_s - track.seen_s <= _MEMORY_S]
         pairs = sorted(
             (track.cost(sighting, stamp_s, sighting.confidence >= new_confidence), row, column)
@@ -120,16 +120,16 @@ class Tracker:
         self._tracks = tracks
 
 
-def _without_duplicates(sightings: Sequence[Sighting]) -> list[Sighting]:
+def without_duplicates(sightings: Sequence[Sighting], distance: float) -> list[Sighting]:
     """Box suppression leaves a whole body and its upper half as two people; their joints give them away."""
     kept: list[Sighting] = []
     for sighting in sightings:
-        if not any(_same_joints(sighting, other) for other in kept):
+        if not any(_same_joints(sighting, other, distance) for other in kept):
             kept.append(sighting)
     return kept
 
 
-def _same_joints(first: Sighting, second: Sighting) -> bool:
+def _same_joints(first: Sighting, second: Sighting, distance: float) -> bool:
     shared = (first.keypoints[:, 2] >= SEEN) & (second.keypoints[:, 2] >= SEEN)
     gaps = np.sort(np.hypot(*(first.keypoints[shared, :2] - second.keypoints[shared, :2]).T))
-    return len(gaps) > 0 and gaps[len(gaps) // 2] < _DUPLICATE_DISTANCE * min(first.size_px, second.size_px)
+    return len(gaps) > 0 and gaps[len(gaps) // 2] < distance * min(first.size_px, second.size_px)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from har_nodes.perception.search import Looks, _windows
 from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
 from har_nodes.perception.tracking import Sighting
+from har_nodes.recordings.video import read_video
 from har_nodes.records import Frame, Header
 
 SHRINK, CORNER_PX = 2, (700, 300)
@@ -47,11 +48,11 @@ def test_people_whom_the_whole_frame_misses_are_found_with_their_joints_in_place
     assert len(far) >= 2
 
 
-def test_far_people_keep_their_ids_and_someone_outside_the_zoom_is_found_within_half_a_second(
+def test_far_people_keep_their_ids_and_someone_outside_the_zoom_is_found_within_a_third_of_a_second(
     finder, person_photo
 ):
     seen = []
-    for step in range(16):
+    for step in range(14):
         image = np.roll(across_a_room(person_photo), 6 * step, axis=1)
         if step >= 10:
             image[:, :360] = cv2.resize(person_photo[160:600, :220], (360, 720))
@@ -59,6 +60,16 @@ def test_far_people_keep_their_ids_and_someone_outside_the_zoom_is_found_within_
     far_ids = {tuple(one.id for one in found if one.box_px[0] > 600)[:2] for found in seen}
     assert [len(ids) for ids in far_ids] == [2]
     assert seen[-1][0].box_px[0] < 360
+
+
+def test_someone_who_lies_across_the_room_is_one_person(finder, data):
+    counts = set()
+    for frame in read_video(data / "home_video" / "fall_s1_15.mp4"):
+        if frame.header.stamp_s > 3.4:
+            small = cv2.resize(frame.image_bgr, (320, 240), interpolation=cv2.INTER_AREA)
+            image = np.pad(small, [(120, 120), (160, 160), (0, 0)], "edge")
+            counts.add(len(finder.update(Frame(frame.header, image)).skeletons))
+    assert counts == {1}
 
 
 @given(

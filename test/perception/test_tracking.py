@@ -63,7 +63,7 @@ def test_id_outlives_a_short_absence_only(away_s, expected_id):
 
 def test_one_body_found_twice_is_one_person():
     tracker = Tracker()
-    tracker.update([person(100), person(127, confidence=0.6)], 0.0, 0.4)
+    tracker.update([person(100), person(103, confidence=0.6)], 0.0, 0.4)
     assert places(tracker) == {1: 100}
 
 

@@ -52,7 +52,7 @@ OBJECTS = (
 _LEGS_SIZE = 368
 # Less than other models have, since a posture changes in half a second.
 _SMOOTHING_S = 0.15
-_FILMINGS = 14000
+_FILMINGS = 7000
 # How much more often than others a take is filmed. Few show a bite, and busy hands look like texting.
 _FILMING_ODDS = {
     "eat": 10.0,
@@ -62,11 +62,11 @@ _FILMING_ODDS = {
 # Each label's weight in each source, with "" for the others. To miss a call costs a robot the most, and
 # most of what it sees across a room is no activity.
 _PHOTO_WEIGHTS = {
-    "near": {"": 1.7, "calling": 7.5, "texting": 9.5, "drinking": 3.2, BACKGROUND: 1.8},
+    "near": {"": 1.7, "calling": 6.5, "texting": 8.0, "drinking": 3.2, BACKGROUND: 1.8},
     "mid": {"": 1.0, "calling": 1.2, "texting": 0.5, BACKGROUND: 6.5},
     "far": {"": 0.5, "texting": 0.1, "using_laptop": 0.3, BACKGROUND: 5.0},
 }
-_TAKE_WEIGHTS = {"": 1.1, "eating": 2.0, "drinking": 1.5, BACKGROUND: 9.0}
+_TAKE_WEIGHTS = {"": 0.8, "eating": 1.5, "drinking": 1.1, BACKGROUND: 4.2}
 _DRESSED_SHARE = 0.7
 # Walking looks like standing until there is some history, and is otherwise the posture most often missed.
 _TAKE_POSTURE_WEIGHTS, _PHOTO_POSTURE_WEIGHTS = {"": 1.0, "walking": 1.4}, {"": 0.15}
