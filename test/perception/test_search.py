@@ -2,28 +2,15 @@
 
 import cv2
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from har_nodes.perception.search import Looks, _windows
-from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
 from har_nodes.perception.tracking import Sighting
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Frame, Header
 
 SHRINK, CORNER_PX = 2, (700, 300)
-
-
-@pytest.fixture(scope="module")
-def loaded(weights):
-    return SkeletonFinder(weights, SkeletonSettings(runtime="onnxruntime"))
-
-
-@pytest.fixture
-def finder(loaded):
-    loaded.reset()
-    return loaded
 
 
 def across_a_room(photo):

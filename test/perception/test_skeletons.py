@@ -6,21 +6,9 @@ import cv2
 import numpy as np
 import pytest
 
-from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
 from har_nodes.records import Frame, Header, Intrinsics, PositionSource
 
 CAMERA = Intrinsics(500, 500, 240, 320)
-
-
-@pytest.fixture(scope="module")
-def loaded(weights):
-    return SkeletonFinder(weights, SkeletonSettings(runtime="onnxruntime"))
-
-
-@pytest.fixture
-def finder(loaded):
-    loaded.reset()
-    return loaded
 
 
 def at(stamp_s, image, **others):
