@@ -7,11 +7,11 @@ from pathlib import Path
 
 def _running() -> set[str]:
     """Return the interfaces that have an IPv4 route and a link."""
-    names = set()
+    names, routes = set(), Path("/proc/net/route")
+    routed = routes.read_text().split() if routes.exists() else []
     for state in Path("/sys/class/net").glob("*/operstate"):
         with suppress(OSError):  # An interface can vanish at any moment.
-            routed = state.parent.name in Path("/proc/net/route").read_text().split()
-            if routed and state.read_text().strip() in ("up", "unknown"):
+            if state.parent.name in routed and state.read_text().strip() in ("up", "unknown"):
                 names.add(state.parent.name)
     return names
 
