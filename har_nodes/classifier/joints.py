@@ -12,7 +12,6 @@ from har_nodes.records import MAX_COORDINATE, SEEN, Skeleton
 
 SIDES = ("left", "right")
 FACE = ("nose", "left_eye", "right_eye", "left_ear", "right_ear")
-# Beyond this, in pixels or in meters, a coordinate is a tracker's error.
 
 # Each joint is the mean of those that are seen in the first of its sources that the tracker has.
 SOURCES: dict[str, tuple[tuple[str, ...], ...]] = {
