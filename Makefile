@@ -38,7 +38,7 @@ build/colcon/built: $(INSTALLED) CMakeLists.txt package.xml $(INTERFACES) $(wild
 	@tools/build.sh
 	@touch $@
 
-build/test-weights/exported: har_nodes/perception/export.py | $(INSTALLED)-test
+build/test-weights/exported: har_nodes/perception/networks/export.py | $(INSTALLED)-test
 	@echo "Fetching and exporting the test networks ..."
 	@$(WITH_ENV) python tools/fetch_test_weights.py build/test-weights
 	@$(WITH_ENV) har models import build/test-weights/*.pt --weights build/test-weights

@@ -12,8 +12,8 @@ from sklearn.linear_model import RidgeClassifier
 from har_nodes import storage
 from har_nodes.classifier.model import Model
 from har_nodes.fusion.recognizer import Recognizer
-from har_nodes.recordings.cad60 import read_cad60
 from har_nodes.records import COCO_JOINTS, DetectedObject, Header, Objects, Skeleton, Skeletons
+from har_nodes.research.datasets.cad60 import read_cad60
 from har_nodes.training.fit import train
 
 FRAMES, FRAMES_PER_DETECTION = 600, 10

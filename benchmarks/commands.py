@@ -15,10 +15,10 @@ sys.path.append("test")
 from bag_writing import write_bag
 
 from har_nodes.cli.main import COMMANDS
-from har_nodes.recordings.cad60 import read_cad60
 from har_nodes.recordings.jsonl import write_jsonl
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Header
+from har_nodes.research.datasets.cad60 import read_cad60
 from har_nodes.storage import BUNDLED
 
 DATA = Path(os.environ["HAR_DATA"])

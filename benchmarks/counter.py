@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
-from har_nodes.recordings.drawn_counter import CEREAL, drawn_gallery
+from har_nodes.demo.drawn_counter import CEREAL, drawn_gallery
 
 
 def milliseconds(scene, rate_hz, width_px):

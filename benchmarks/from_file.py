@@ -17,7 +17,7 @@ import numpy as np
 from file_timing import frames, measure_clips
 
 from har_nodes.fusion.pipeline import Pipeline, replay
-from har_nodes.perception.runtimes import RuntimeSettings
+from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Action, Activity, Counter, Frame, Header, Skeletons, State
 

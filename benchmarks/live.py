@@ -20,7 +20,7 @@ from har_nodes.msg import Activity, People
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from har_nodes.ros.demo import enter_private_network
+from har_nodes.demo.wiring import enter_private_network
 from har_nodes.ros.displays import image_message
 from har_nodes.ros.listen import command_node
 

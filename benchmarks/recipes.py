@@ -9,8 +9,8 @@ from statistics import fmean
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.recipe import Recipe
 from har_nodes.recipes.scorer import RecipeScorer
-from har_nodes.recordings.breakfast import Move, counter_stream
 from har_nodes.records import Action
+from har_nodes.research.datasets.breakfast import Move, counter_stream
 
 TOOLS = ("bowl", "cup", "glass", "plate", "spoon", "knife", "pan", "pot")
 STAPLES = ("milk", "sugar", "egg", "flour", "butter", "oil")

@@ -24,8 +24,8 @@ import skglm
 from threadpoolctl import threadpool_limits
 
 from har_nodes.classifier import solve
-from har_nodes.classifier.group_lasso import Groups
-from har_nodes.recordings.cad60 import PAPER_ACTIVITIES, read_cad60
+from har_nodes.research.datasets.cad60 import PAPER_ACTIVITIES, read_cad60
+from har_nodes.solver.group_lasso import Groups
 from har_nodes.training.rows import choose_features, clip_rows
 
 EQUAL = 1e-6

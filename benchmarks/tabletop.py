@@ -13,7 +13,13 @@ from har_nodes.counter.watcher import CounterSettings, CounterWatcher
 from har_nodes.perception.perceiver import Perceiver
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Frame, Header
-from har_nodes.training.tabletop import TOLERANCE_S, TimedAction, labelled_actions, reported_actions, score
+from har_nodes.research.benchmarks.tabletop import (
+    TOLERANCE_S,
+    TimedAction,
+    labelled_actions,
+    reported_actions,
+    score,
+)
 
 FOLDER = Path(os.environ["HAR_DATA"]) / "tabletop_video"
 random = np.random.default_rng(0)

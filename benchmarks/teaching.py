@@ -13,12 +13,12 @@ from pathlib import Path
 from har_nodes.msg import Activity
 from har_nodes.srv import Teach
 
+from har_nodes.demo.wiring import enter_private_network
 from har_nodes.records import Header, Objects, Skeletons
-from har_nodes.ros.demo import enter_private_network
 from har_nodes.ros.listen import command_node
 from har_nodes.ros.topics import Outlet
+from har_nodes.teaching.lessons import Lessons
 from har_nodes.training.cache import Observer
-from har_nodes.training.teaching.lessons import Lessons
 
 HOME_VIDEO = Path(os.environ["HAR_DATA"]) / "home_video"
 RATE_HZ, LESSON_FRAMES = 30, 901

@@ -12,6 +12,8 @@ from typing import Annotated
 
 import numpy as np
 
+from har_nodes.body import COCO_JOINTS
+
 Vector = Annotated[np.ndarray, (-1,)]
 Box = Annotated[np.ndarray, (4,)]
 Position = Annotated[np.ndarray, (3,)]
@@ -25,14 +27,6 @@ _no_position = partial(np.full, 3, np.nan, np.float32)
 SEEN = 0.5  # The least confidence of a joint that counts as seen.
 MAX_COORDINATE = 1e6  # Anything larger is no measurement.
 HISTOGRAM_BINS, HOG_BINS = 24, 36
-COCO_JOINTS = (
-    "nose",
-    *(
-        f"{side}_{part}"
-        for part in ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-        for side in ("left", "right")
-    ),
-)
 
 
 class PositionSource(IntEnum):

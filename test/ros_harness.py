@@ -27,9 +27,9 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
+from har_nodes.demo.wiring import private_network
 from har_nodes.messages.convert import MessageBuilder, to_record
 from har_nodes.records import TOPICS, Header
-from har_nodes.ros.demo import private_network
 from har_nodes.ros.displays import image_message
 from har_nodes.ros.topics import find_class, message_class, qos_of
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from har_nodes.perception.perceiver import Perceiver
-from har_nodes.recordings.home_video import read_home_labels
 from har_nodes.recordings.jsonl import jsonl_writer
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Header
+from har_nodes.research.datasets.home_video import read_home_labels
 from har_nodes.storage import BUNDLED
 
 CLIPS = ("s1_10.mp4", "s3_18.mp4", "s3_07.mp4", "s3_15.mp4", "fall_s1_15.mp4")

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from har_nodes.classifier.features import DefaultFeatures
+from har_nodes.classifier.features.default import DefaultFeatures
+from har_nodes.classifier.features.tracks import Features, Group
 from har_nodes.classifier.head import Head
-from har_nodes.classifier.tracks import Features, Group
 from har_nodes.records import Evidence, EvidenceKind
 
 MOST_ITEMS = 3
@@ -15,7 +15,7 @@ MIN_SHARE = 0.02
 APPEARANCE_PARTS = {"869e83fcdffd": {"hands_appearance": 128, "head_appearance": 128, "body_appearance": 384}}
 
 
-class Witness:
+class EvidenceSplitter:
     """Splits Eq. (6)'s score for a label, above that of the average frame, over the named groups.
 
     An object class that scores higher in `scene` than usual is given that part, however faintly it was seen.

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from har_nodes.classifier.group_lasso import Groups
+from har_nodes.classifier.features.tracks import Features
 from har_nodes.classifier.head import BACKGROUND, Head
-from har_nodes.classifier.tracks import Features
 from har_nodes.records import EvidenceKind
+from har_nodes.solver.group_lasso import Groups
 
 
 class Share(NamedTuple):

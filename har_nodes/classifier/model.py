@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from har_nodes import storage
-from har_nodes.classifier.features import DefaultFeatures
+from har_nodes.classifier.features.default import DefaultFeatures
+from har_nodes.classifier.features.paper import PaperFeatures
+from har_nodes.classifier.features.tracks import Features
 from har_nodes.classifier.head import BACKGROUND, Head
-from har_nodes.classifier.paper_features import PaperFeatures
-from har_nodes.classifier.tracks import Features
 from har_nodes.errors import HarError
 
 FORMAT_VERSION = 1

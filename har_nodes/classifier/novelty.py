@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from har_nodes.classifier.gram import Gram
+from har_nodes.solver.gram import Gram
 
 _AXES = 32
 # In mean variances: an axis along which a class varies this much counts half.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from har_nodes.classifier.gram import Gram
+from har_nodes.solver.gram import Gram
 
 
 @dataclass(eq=False)

@@ -41,10 +41,10 @@ def command(source: str | None, domain_id: int | None, weights: Path | None, mod
     """
     options.require_ros()
     from har_nodes import storage
-    from har_nodes.recordings import drawn_counter
+    from har_nodes.demo import drawn_counter
+    from har_nodes.demo.wiring import enter_private_network
     from har_nodes.recordings.sources import read_source
     from har_nodes.recordings.spans import read_spans
-    from har_nodes.ros.demo import enter_private_network
 
     enter_private_network(domain_id)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the nodes are stopped then, too.
@@ -70,11 +70,11 @@ def _show(
     truth: Sequence["Span"],
     story: str,
 ) -> None:
-    from har_nodes.perception.weights import describe, weights_folder
+    from har_nodes.demo.commentary import Commentary
+    from har_nodes.demo.wiring import NodesStopped, through_the_nodes
+    from har_nodes.perception.networks.weights import describe, weights_folder
     from har_nodes.records import Activity, Frame, State
-    from har_nodes.ros.demo import NodesStopped, through_the_nodes
     from har_nodes.ros.player import from_first
-    from har_nodes.views.commentary import Commentary
 
     first, records = from_first(records, "the source")
     nodes = nodes or (",".join(NODE_NAMES) if isinstance(first, Frame) else "fusion")

@@ -13,7 +13,7 @@ import click
 from har_nodes.cli import options
 
 if TYPE_CHECKING:
-    from har_nodes.views.findings import Finding
+    from har_nodes.doctor.findings import Finding
 
 
 @click.command()
@@ -43,8 +43,8 @@ def command(
 
     Example: har doctor --camera turtlebot4
     """
-    from har_nodes.views.findings import Verdict
-    from har_nodes.views.host_checks import HostChecks
+    from har_nodes.doctor.findings import Verdict
+    from har_nodes.doctor.host_checks import HostChecks
 
     def show(findings: Iterator["Finding"]) -> list["Finding"]:
         shown = []
@@ -55,7 +55,7 @@ def command(
 
     findings = show(itertools.chain(_install(), HostChecks().run(**files)))
     if importlib.util.find_spec("rclpy"):
-        from har_nodes.ros.checkup import check_graph
+        from har_nodes.doctor.graph_checks import check_graph
         from har_nodes.ros.discovery import CameraChoice
         from har_nodes.ros.session import ros_session
 
@@ -70,8 +70,8 @@ def _install() -> Iterator["Finding"]:
     import cv2
     import numpy
 
+    from har_nodes.doctor.findings import Finding, Verdict, judge
     from har_nodes.errors import HarError
-    from har_nodes.views.findings import Finding, Verdict, judge
 
     versions = f"Python {sys.version.split()[0]}, NumPy {numpy.__version__}, OpenCV {cv2.__version__}"
     try:

@@ -117,7 +117,7 @@ def _photo_files(paths: Sequence[Path]) -> Iterator[Path]:
 def _still_needed(recipe_name: str, recipes: Path | None, stored: Gallery, weights: Path | None) -> list[str]:
     """Return the recipe's ingredients and tools that neither the gallery nor the detector can name."""
     from har_nodes.counter.naming import producible_names
-    from har_nodes.perception.weights import detector_classes
+    from har_nodes.perception.networks.weights import detector_classes
     from har_nodes.recipes.book import RecipeBook
 
     recipe = RecipeBook.load(recipes).recipe(recipe_name)
@@ -155,7 +155,7 @@ def _watch(
 
 
 def _has_networks(weights: Path | None) -> bool:
-    from har_nodes.perception.weights import network_path, weights_folder
+    from har_nodes.perception.networks.weights import network_path, weights_folder
 
     return weights is not None or network_path(weights_folder(None), "detect").exists()
 

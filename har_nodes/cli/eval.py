@@ -78,7 +78,7 @@ def command(data: Path, benchmark: str | None, json_path: Path | None, **given: 
         with storage.replacing(json_path) as scratch:
             scratch.write_text(json.dumps(result.facts, indent=1) + "\n", encoding="utf-8")
     if report and (scores := result.scores):
-        from har_nodes.views.scores_report import write_scores_report
+        from har_nodes.views.reports.scores import write_scores_report
 
         facts = {f"{unit} right": f"{share:.1%}" for unit, share in scores.summary.items()}
         title = f"Scores on {benchmark or data.resolve().name}"
@@ -103,10 +103,10 @@ def _folders(data: Path, model: Path | None = None, weights: Path | None = None)
 def _classifier_set(
     name: str, folder: Path, tables: bool = False, decisions: bool = False, **given: Any
 ) -> _Result:
-    from har_nodes.training.benchmarks import Benchmark, read_benchmark
-    from har_nodes.training.decision_tables import decision_figures
+    from har_nodes.research.benchmarks.classifier import Benchmark, read_benchmark
+    from har_nodes.research.benchmarks.decision_tables import decision_figures
+    from har_nodes.research.benchmarks.paper_tables import baselines, paper_tables
     from har_nodes.training.fit import Options
-    from har_nodes.training.paper_tables import baselines, paper_tables
 
     choices = Options(**given)
     if tables:
@@ -135,18 +135,18 @@ def _other_set(
     recipes: Path | None = None,
 ) -> _Result:
     if name == "breakfast":
-        from har_nodes.training.breakfast import benchmark_breakfast, format_breakfast
+        from har_nodes.research.benchmarks.breakfast import benchmark_breakfast, format_breakfast
 
         facts = benchmark_breakfast(folder, recipes)
         return _Result(format_breakfast(facts), facts)
     if name == "object-views":
-        from har_nodes.training.gallery_tables import evaluate_object_views
+        from har_nodes.research.benchmarks.gallery_tables import evaluate_object_views
 
         report = evaluate_object_views(folder)
         return _Result(report.markdown(), report.to_json())
     from har_nodes.classifier.model import Model
-    from har_nodes.training.starter.scores import benchmark_starter
-    from har_nodes.training.teaching.simulation import benchmark_teaching
+    from har_nodes.research.benchmarks.teaching import benchmark_teaching
+    from har_nodes.research.starter.scores import benchmark_starter
 
     tables = (benchmark_starter if name == "starter" else benchmark_teaching)(
         folder, Model.load(model), weights

@@ -27,7 +27,7 @@ def command(path: Path | None, report: Path | None, model: Path | None) -> None:
     path = path or model or default_model_path()
     loaded = Model.load(path)
     if report:
-        from har_nodes.views.explain_report import write_explanation
+        from har_nodes.views.reports.explain import write_explanation
 
         write_explanation(report, f"What {path.name} has learned", loaded)
         click.echo(f"Wrote {report}", err=True)

@@ -7,8 +7,8 @@ import click
 
 from har_nodes.cli import options
 from har_nodes.errors import HarError
-from har_nodes.perception import export
-from har_nodes.perception.weights import STOCK_SHA256, TASKS, describe, weights_folder
+from har_nodes.perception.networks import export
+from har_nodes.perception.networks.weights import STOCK_SHA256, TASKS, describe, weights_folder
 
 
 @click.group(invoke_without_command=True)

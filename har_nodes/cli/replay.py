@@ -95,8 +95,8 @@ def _play(
 ) -> None:
     """Pass every record to the timeline and to the views that were asked for."""
     from har_nodes.recordings.jsonl import jsonl_writer
-    from har_nodes.views.film import filming
-    from har_nodes.views.replay_report import reporting
+    from har_nodes.views.overlay.video import filming
+    from har_nodes.views.reports.replay import reporting
 
     with ExitStack() as stack:
         views: list[Callable[[object, float], None]] = [timeline.update]

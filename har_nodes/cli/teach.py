@@ -11,11 +11,11 @@ import click
 from har_nodes.cli import options
 from har_nodes.errors import HarError
 from har_nodes.records import Activity, Objects, Skeletons
-from har_nodes.training.teaching import recorder as limits
-from har_nodes.training.teaching.recorder import Recorder
+from har_nodes.teaching import recorder as limits
+from har_nodes.teaching.recorder import Recorder
 
 if TYPE_CHECKING:
-    from har_nodes.training.teaching.teacher import Teacher
+    from har_nodes.teaching.teacher import Teacher
 
 _SWITCH_PATIENCE_S = 4.0
 
@@ -83,8 +83,8 @@ def command(
             f'put quotes around a label with spaces, or --from before files: "{label} {more_files[0]}"'
         )
 
-    from har_nodes.training.teaching.lessons import checked_label
-    from har_nodes.training.teaching.teacher import Teacher
+    from har_nodes.teaching.lessons import checked_label
+    from har_nodes.teaching.teacher import Teacher
 
     teacher = Teacher(model)
     if forget is not None:

@@ -53,14 +53,16 @@ def command(
         raise HarError("--recipes names the book that --fit-recipes starts from: give both")
     check_outputs({"-o": output}, [data, config])
     if fit_recipes:
+        from har_nodes.research.datasets.breakfast import breakfast_example, holds_breakfast, read_breakfast
         from har_nodes.training.recipe_fit import fit_recipe_book
 
-        click.echo(fit_recipe_book(data, output, recipes, weights))
+        examples = [*map(breakfast_example, read_breakfast(data))] if holds_breakfast(data) else []
+        click.echo(fit_recipe_book(data, output, recipes, weights, examples))
         return
     if output.suffix.lower() != ".npz":
         raise HarError(f"-o {output}: a model's name ends in .npz")
     if starter:
-        from har_nodes.training.starter.build import build_starter
+        from har_nodes.research.starter.build import build_starter
 
         model = build_starter(data, weights)
     else:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from har_nodes.classifier.decision import DecisionSettings
+from har_nodes.classifier.focus import Focus
 from har_nodes.classifier.model import Model
-from har_nodes.fusion.decisions import DecisionSettings
 from har_nodes.fusion.episodes import ActivityEpisodes, RecipeEpisodes
-from har_nodes.fusion.focus import Focus
 from har_nodes.fusion.recognizer import Recognizer
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.scorer import RecipeScorer, RecipeSettings
@@ -91,7 +91,8 @@ class Fusion:
         people = tuple(map(self._with_recipe, self._recognizer.update(skeletons, self._objects)))
         self._last_skeletons = header
         if people:
-            answers += self._announce(self._focus.update(people, header.stamp_s))
+            main = self._focus.update(skeletons.skeletons, header.stamp_s)
+            answers += self._announce(people[skeletons.skeletons.index(main)])
         else:
             answers += self._announce(self._with_recipe(Activity(header, State.NO_PERSON)))
         return [*answers, People(header, people), *self._activities.update(header, people)]

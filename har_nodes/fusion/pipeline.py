@@ -12,8 +12,8 @@ from har_nodes.counter.gallery import Gallery
 from har_nodes.counter.naming import producible_names
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
 from har_nodes.fusion.fusion import Fusion
+from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.perception.perceiver import Perceiver
-from har_nodes.perception.runtimes import RuntimeSettings
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recordings.sources import read_source, source_kind
 from har_nodes.records import Answer, Frame, Observation, RobotPose

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from har_nodes.classifier.body import part
-from har_nodes.classifier.evidence import Witness
+from har_nodes.body import part
+from har_nodes.classifier.decision import Decision, DecisionSettings
+from har_nodes.classifier.evidence import EvidenceSplitter
+from har_nodes.classifier.features.joints import lacking
+from har_nodes.classifier.features.tracks import FeatureTrack, FrameContext, continues
 from har_nodes.classifier.head import BACKGROUND
-from har_nodes.classifier.joints import lacking
 from har_nodes.classifier.model import Model
-from har_nodes.classifier.tracks import Sighting, Track, continues
-from har_nodes.fusion.decisions import Decision, DecisionSettings
 from har_nodes.records import Activity, Objects, Point, Skeleton, Skeletons, State
 
 # People who are out of view are remembered for a moment, but no more of them than this.
@@ -22,7 +22,7 @@ _NEEDED_PARTS = (("neck", "shoulder"), ("pelvis", "hip"))
 
 @dataclass(eq=False)
 class _Person:
-    track: Track
+    track: FeatureTrack
     activity: Decision
     posture: Decision | None
     frame: Skeletons
@@ -36,7 +36,7 @@ class Recognizer:
         self.notes: tuple[str, ...] = ()
         self._labels = model.labels
         self._reported = np.array([label != BACKGROUND for label in model.activity.labels])
-        self._witness = Witness(model.features, model.activity)
+        self._splitter = EvidenceSplitter(model.features, model.activity)
         self._needs = _needed_joints(model.features.joints)
         self._people: dict[int, _Person] = {}
         self._input: tuple = ()
@@ -54,18 +54,18 @@ class Recognizer:
             person = known.pop(skeleton.id) if skeleton.id in known else self._meet(skeletons)
             present[skeleton.id] = person
             person.frame = skeletons
-            answers.append(self._answer(person, Sighting(skeletons, skeleton, objects)))
+            answers.append(self._answer(person, FrameContext(skeletons, skeleton, objects)))
         self._people = dict(list(known.items())[-MAX_ABSENT_PEOPLE:]) | present
         return tuple(answers)
 
     def _meet(self, frame: Skeletons) -> _Person:
         model = self.model
         posture = Decision(model.posture) if model.posture else None
-        return _Person(Track(model.features), Decision(model.activity), posture, frame)
+        return _Person(FeatureTrack(model.features), Decision(model.activity), posture, frame)
 
-    def _answer(self, person: _Person, sighting: Sighting) -> Activity:
-        (x,), (seen,) = person.track.update([sighting])
-        header, skeleton, head = sighting.frame.header, sighting.person, self.model.activity
+    def _answer(self, person: _Person, context: FrameContext) -> Activity:
+        (x,), (seen,) = person.track.update([context])
+        header, skeleton, head = context.frame.header, context.person, self.model.activity
         probabilities = head.probabilities(x)
         has_shoulder, has_hip = np.dot(self._needs, seen).tolist()
         allowed = probabilities if has_shoulder else None
@@ -84,7 +84,7 @@ class Recognizer:
             skeleton.bearing_rad,
             Point(*skeleton.position_m.tolist()),
             skeleton.position_source,
-            self._witness.evidence(x, leading),
+            self._splitter.evidence(x, leading),
         )
 
     def _posture(self, person: _Person, stamp_s: float, x: np.ndarray, readable: bool) -> str:

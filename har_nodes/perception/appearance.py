@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from har_nodes.body import TORSO
 from har_nodes.perception.attributes import square_patch
-from har_nodes.perception.geometry import TORSO
-from har_nodes.perception.network import Detections
+from har_nodes.perception.networks.yolo import Detections
 from har_nodes.records import COCO_JOINTS, SEEN
 
 _HEAD = slice(0, 5)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from har_nodes.perception.tracking import Sighting
+from har_nodes.perception.tracking import PoseDetection
 from har_nodes.records import SEEN
 
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05)
 _MAX_STEP = 0.15  # Of a body's size; a longer step is a joint that slid onto something else.
 
 
-def follow(people: Sequence[Sighting], before_gray: np.ndarray, gray: np.ndarray, scale: float) -> None:
+def follow(people: Sequence[PoseDetection], before_gray: np.ndarray, gray: np.ndarray, scale: float) -> None:
     """Move everyone's joints and box by Lucas-Kanade flow. The images are `scale` times the frame."""
     starts = np.concatenate([person.keypoints[:, :2] for person in people]) * np.float32(scale)
     ends, found, _ = cv2.calcOpticalFlowPyrLK(

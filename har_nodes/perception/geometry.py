@@ -4,29 +4,11 @@ import math
 
 import numpy as np
 
+from har_nodes.body import BONES_M, TORSO
 from har_nodes.records import COCO_JOINTS, SEEN, Frame, Intrinsics
 
-TORSO = [COCO_JOINTS.index(f"{side}_{part}") for part in ("shoulder", "hip") for side in ("left", "right")]
-
-# Typical adult lengths between COCO joints.
-_BONES_M = {
-    ("left_ear", "right_ear"): 0.15,
-    ("left_shoulder", "right_shoulder"): 0.34,
-    **{
-        (f"{side}_{start}", f"{side}_{end}"): length_m
-        for side in ("left", "right")
-        for start, end, length_m in (
-            ("eye", "ear", 0.085),
-            ("shoulder", "hip", 0.50),
-            ("shoulder", "elbow", 0.29),
-            ("elbow", "wrist", 0.25),
-            ("hip", "knee", 0.41),
-            ("knee", "ankle", 0.40),
-        )
-    },
-}
-_STARTS, _ENDS = (np.array([COCO_JOINTS.index(bone[end]) for bone in _BONES_M]) for end in (0, 1))
-_LENGTHS_M = np.array(list(_BONES_M.values()))
+_STARTS, _ENDS = (np.array([COCO_JOINTS.index(bone[end]) for bone in BONES_M]) for end in (0, 1))
+_LENGTHS_M = np.array(list(BONES_M.values()))
 
 _PATCH = np.stack(np.meshgrid(*[np.linspace(-1, 1, 9)] * 2), axis=-1).reshape(-1, 2)
 _JOINT_RADIUS_M = 0.05

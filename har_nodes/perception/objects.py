@@ -9,8 +9,8 @@ from pydantic import Field
 from har_nodes.perception import geometry
 from har_nodes.perception.appearance import hands_px
 from har_nodes.perception.attributes import attributes
-from har_nodes.perception.network import Network, shrink, suppress
-from har_nodes.perception.runtimes import RuntimeSettings
+from har_nodes.perception.networks.runtimes import RuntimeSettings
+from har_nodes.perception.networks.yolo import Network, shrink, suppress
 from har_nodes.perception.schedule import Schedule, thumbnail
 from har_nodes.records import COCO_JOINTS, DetectedObject, Frame, Objects, Skeleton, Skeletons
 

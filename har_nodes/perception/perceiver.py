@@ -3,10 +3,10 @@
 from functools import cached_property
 from pathlib import Path
 
+from har_nodes.perception.networks.runtimes import RuntimeSettings
+from har_nodes.perception.networks.weights import TASKS, describe, weights_folder
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
-from har_nodes.perception.runtimes import RuntimeSettings
 from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
-from har_nodes.perception.weights import TASKS, describe, weights_folder
 from har_nodes.records import Frame, Objects, Skeletons
 
 # Raise it whenever the same pixels and networks give other records, so that caches are made anew.

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from har_nodes.perception import appearance, geometry
-from har_nodes.perception.network import Network, shrunk_size
-from har_nodes.perception.tracking import Sighting, without_duplicates
+from har_nodes.perception.networks.yolo import Network, shrunk_size
+from har_nodes.perception.tracking import PoseDetection, without_duplicates
 
 # A person's longer side in the network's input. Under the first, they are often missed.
 _SMALL_PX, _STILL_SMALL_PX, _ZOOMED_PX = 96, 106, 150
@@ -25,7 +25,7 @@ _HINTS_BESIDE_PEOPLE_S = 1.5
 
 
 @dataclass(frozen=True)
-class Looks:
+class PoseDetector:
     """The pose network on one image. Each look gives at most `most` people, the clearest first."""
 
     network: Network
@@ -34,26 +34,26 @@ class Looks:
     min_confidence: float
     most: int
 
-    def whole(self) -> list[Sighting]:
+    def whole(self) -> list[PoseDetection]:
         found = self.network.detect(self.image_bgr, self.size_px, self.min_confidence)
-        sightings = []
+        detections = []
         for index, keypoints in enumerate(found.keypoints[: self.most]):
             box_px = found.boxes_px[index]
             scale_px_m = geometry.pixels_per_meter(keypoints[:, :2], keypoints[:, 2])
             clothing = appearance.clothing(self.image_bgr, box_px, keypoints)
             features = appearance.inner_features(found, index, scale_px_m)
             confidence = float(found.probabilities[index])
-            sightings.append(Sighting(confidence, box_px, keypoints, scale_px_m, clothing, features))
-        return sightings
+            detections.append(PoseDetection(confidence, box_px, keypoints, scale_px_m, clothing, features))
+        return detections
 
-    def zoomed(self, people: Sequence[Sighting], most_zooms: int) -> list[Sighting]:
+    def zoomed(self, people: Sequence[PoseDetection], most_zooms: int) -> list[PoseDetection]:
         """Look again around those of `people` who are small."""
-        found: list[Sighting] = []
+        found: list[PoseDetection] = []
         for window in _windows(people, self.image_bgr.shape, self.size_px)[:most_zooms]:
             found += _others(self._within(window), found)
         return found
 
-    def _within(self, window: np.ndarray) -> list[Sighting]:
+    def _within(self, window: np.ndarray) -> list[PoseDetection]:
         # In the shape of the whole frame, for which the network is already compiled.
         size = shrunk_size(self.image_bgr.shape, self.size_px)
         (left, top), (right, bottom) = window.tolist()
@@ -81,42 +81,48 @@ class PersonSearch:
     def __init__(self) -> None:
         self._whole_s = self._hinted_s = -math.inf
 
-    def find(self, looks: Looks, known: Sequence[Sighting], stamp_s: float) -> list[Sighting]:
+    def find(
+        self, detector: PoseDetector, known: Sequence[PoseDetection], stamp_s: float
+    ) -> list[PoseDetection]:
         """Return the clearest people, the clearest first. `known` are those of a moment ago."""
-        found = looks.zoomed(known, _MOST_ZOOMS)
+        found = detector.zoomed(known, _MOST_ZOOMS)
         if not (0 < len(known) <= len(found) and 0 < stamp_s - self._whole_s < _WHOLE_EVERY_S):
             self._whole_s = stamp_s
             if 0 < stamp_s - self._hinted_s < (_HINTS_BESIDE_PEOPLE_S if known else _WHOLE_EVERY_S):
-                found += _others(looks.whole(), found)
+                found += _others(detector.whole(), found)
             else:
                 self._hinted_s = stamp_s
-                found += _following_hints(looks, found)
+                found += _following_hints(detector, found)
         found.sort(key=lambda one: -one.confidence)
-        return without_duplicates(found, _DUPLICATE_DISTANCE)[: looks.most]
+        return without_duplicates(found, _DUPLICATE_DISTANCE)[: detector.most]
 
 
-def _following_hints(looks: Looks, found: list[Sighting]) -> list[Sighting]:
+def _following_hints(detector: PoseDetector, found: list[PoseDetection]) -> list[PoseDetection]:
     """Return the others in the whole frame, with one zoom at the likeliest small figure, however faint."""
-    seen = _others(replace(looks, min_confidence=min(looks.min_confidence, _HINT_CONFIDENCE)).whole(), found)
-    sure = [one for one in seen if one.confidence >= looks.min_confidence]
+    seen = _others(
+        replace(detector, min_confidence=min(detector.min_confidence, _HINT_CONFIDENCE)).whole(), found
+    )
+    sure = [one for one in seen if one.confidence >= detector.min_confidence]
     faint = _others(seen[len(sure) :], sure, least_size=0)
-    closer = _others(looks.zoomed(sure + faint, 1), found)
+    closer = _others(detector.zoomed(sure + faint, 1), found)
     return closer + _others(sure, closer)
 
 
-def _others(new: list[Sighting], earlier: list[Sighting], least_size: float = 0.5) -> list[Sighting]:
+def _others(
+    new: list[PoseDetection], earlier: list[PoseDetection], least_size: float = 0.5
+) -> list[PoseDetection]:
     """Leave out those of `new` that an earlier one, of at least that share of their size, covers."""
 
-    def covers(old: Sighting, one: Sighting) -> bool:
+    def covers(old: PoseDetection, one: PoseDetection) -> bool:
         inside = (old.box_px[:2] <= one.center_px).all() and (one.center_px <= old.box_px[2:]).all()
         return bool(inside) and old.size_px >= least_size * one.size_px
 
     return [one for one in new if not any(covers(old, one) for old in earlier)]
 
 
-def _windows(people: Sequence[Sighting], shape: tuple[int, ...], size_px: int) -> list[np.ndarray]:
+def _windows(people: Sequence[PoseDetection], shape: tuple[int, ...], size_px: int) -> list[np.ndarray]:
     """Return the corners of windows around the small ones. Neighbors share one, and the first come first."""
-    groups: list[list[Sighting]] = []
+    groups: list[list[PoseDetection]] = []
     for one in people:
         small_px = _SMALL_PX if one.window is None else _STILL_SMALL_PX
         if one.size_px * size_px / max(shape[:2]) < small_px:
@@ -128,7 +134,7 @@ def _windows(people: Sequence[Sighting], shape: tuple[int, ...], size_px: int) -
     return [window for group in groups if (window := _window(group, shape, size_px)) is not None]
 
 
-def _window(people: Sequence[Sighting], shape: tuple[int, ...], size_px: int) -> np.ndarray | None:
+def _window(people: Sequence[PoseDetection], shape: tuple[int, ...], size_px: int) -> np.ndarray | None:
     frame_px, largest_px = np.array(shape[1::-1]), max(one.size_px for one in people)
     corners = np.concatenate([one.box_px.reshape(2, 2) for one in people])
     start, end = corners.min(axis=0), corners.max(axis=0)

@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 from pydantic import Field
 
+from har_nodes.body import TORSO
 from har_nodes.perception import flow, geometry
-from har_nodes.perception.network import Network, shrink
-from har_nodes.perception.runtimes import RuntimeSettings
+from har_nodes.perception.networks.runtimes import RuntimeSettings
+from har_nodes.perception.networks.yolo import Network, shrink
 from har_nodes.perception.schedule import Schedule, differs, thumbnail
-from har_nodes.perception.search import Looks, PersonSearch
-from har_nodes.perception.tracking import Sighting, Track, Tracker
+from har_nodes.perception.search import PersonSearch, PoseDetector
+from har_nodes.perception.tracking import PoseDetection, Track, Tracker
 from har_nodes.records import COCO_JOINTS, SEEN, Frame, PositionSource, Skeleton, Skeletons
 
 _KEEP_CONFIDENCE = 0.5  # Of `person_confidence`: enough to go on believing in someone.
@@ -69,7 +70,7 @@ class SkeletonFinder:
         skeletons = tuple(self._locate(track, frame) for track in self._tracker.in_view)
         return Skeletons(frame.header, width, height, COCO_JOINTS, self.network.description.id, skeletons)
 
-    def _advance(self, frame: Frame, people: list[Sighting], rested: bool) -> None:
+    def _advance(self, frame: Frame, people: list[PoseDetection], rested: bool) -> None:
         size, stamp_s = self.settings.pose_size_px, frame.header.stamp_s
         gray = cv2.cvtColor(shrink(frame.image_bgr, size), cv2.COLOR_BGR2GRAY)
         view = thumbnail(gray)
@@ -83,18 +84,22 @@ class SkeletonFinder:
             return
         self._followed_gray, self._followed_view = gray, view
 
-    def _sight(self, frame: Frame, min_confidence: float) -> list[Sighting]:
+    def _sight(self, frame: Frame, min_confidence: float) -> list[PoseDetection]:
         known, settings = [track.now for track in self._tracker.in_view], self.settings
-        looks = Looks(
+        detector = PoseDetector(
             self.network, frame.image_bgr, settings.pose_size_px, min_confidence, settings.max_people
         )
-        return self._search.find(looks, known, frame.header.stamp_s) if settings.pose_zoom else looks.whole()
+        return (
+            self._search.find(detector, known, frame.header.stamp_s)
+            if settings.pose_zoom
+            else detector.whole()
+        )
 
     def _locate(self, track: Track, frame: Frame) -> Skeleton:
         person = track.now
         joints_px, confidences = person.keypoints[:, :2].copy(), person.keypoints[:, 2].copy()
         camera = geometry.camera_of(frame, self.settings.field_of_view_deg)
-        torso_px = joints_px[geometry.TORSO][confidences[geometry.TORSO] >= SEEN]
+        torso_px = joints_px[TORSO][confidences[TORSO] >= SEEN]
         center_px = torso_px.sum(axis=0) / len(torso_px) if len(torso_px) else person.center_px
 
         joints_m = np.zeros((0, 3), np.float32)

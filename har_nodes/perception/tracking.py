@@ -1,4 +1,4 @@
-"""Stable ids: matches each sighting of a person to a track, by place, pace, size and clothing."""
+"""Stable ids: matches each detection of a person to a track, by place, pace, size and clothing."""
 
 import itertools
 import math
@@ -24,7 +24,7 @@ _DUPLICATE_DISTANCE = 0.06
 
 
 @dataclass
-class Sighting:
+class PoseDetection:
     """One person as the pose network saw them."""
 
     confidence: float
@@ -47,32 +47,32 @@ class Sighting:
 @dataclass
 class Track:
     id: int
-    now: Sighting  # Optical flow moves it between sightings.
+    now: PoseDetection  # Optical flow moves it between detections.
     seen_s: float
     seen_center_px: np.ndarray
     velocity_px_s: np.ndarray = field(default_factory=lambda: np.zeros(2))
     in_view: bool = True
 
-    def take(self, sighting: Sighting, stamp_s: float) -> None:
+    def take(self, detection: PoseDetection, stamp_s: float) -> None:
         elapsed_s = max(stamp_s - self.seen_s, 1e-3)
         blend = 1 - math.exp(-elapsed_s / 0.25)
-        velocity = (sighting.center_px - self.seen_center_px) / elapsed_s
+        velocity = (detection.center_px - self.seen_center_px) / elapsed_s
         self.velocity_px_s = self.velocity_px_s + blend * (velocity - self.velocity_px_s)
         if math.isfinite(self.now.scale_px_m):
-            step = blend * (sighting.scale_px_m - self.now.scale_px_m)
-            sighting.scale_px_m = self.now.scale_px_m + (step if math.isfinite(step) else 0.0)
+            step = blend * (detection.scale_px_m - self.now.scale_px_m)
+            detection.scale_px_m = self.now.scale_px_m + (step if math.isfinite(step) else 0.0)
         # Slowly, so that a moment behind someone else does not put their clothes on this track.
-        colors = self.now.clothing + (1 - math.exp(-elapsed_s / 2)) * (sighting.clothing - self.now.clothing)
-        sighting.clothing = colors / np.linalg.norm(colors)
-        self.now, self.seen_s, self.seen_center_px = sighting, stamp_s, sighting.center_px
+        colors = self.now.clothing + (1 - math.exp(-elapsed_s / 2)) * (detection.clothing - self.now.clothing)
+        detection.clothing = colors / np.linalg.norm(colors)
+        self.now, self.seen_s, self.seen_center_px = detection, stamp_s, detection.center_px
 
-    def cost(self, sighting: Sighting, stamp_s: float, confident: bool) -> float:
+    def cost(self, detection: PoseDetection, stamp_s: float, confident: bool) -> float:
         elapsed_s = stamp_s - self.seen_s
         expected = self.seen_center_px + self.velocity_px_s * min(elapsed_s, _MAX_PREDICTION_S)
-        size_px = max(self.now.size_px, sighting.size_px)
-        distance = float(np.hypot(*(sighting.center_px - expected))) / size_px
-        unlike = math.sqrt(max(1 - float(self.now.clothing @ sighting.clothing), 0))
-        growth = abs(math.log(sighting.size_px / self.now.size_px))
+        size_px = max(self.now.size_px, detection.size_px)
+        distance = float(np.hypot(*(detection.center_px - expected))) / size_px
+        unlike = math.sqrt(max(1 - float(self.now.clothing @ detection.clothing), 0))
+        growth = abs(math.log(detection.size_px / self.now.size_px))
         # Someone in other clothes must be where the track is, not merely within walking distance of it.
         if distance <= _GATE + _GATE_PER_S * elapsed_s * max(1 - unlike / 0.8, 0):
             return (
@@ -97,39 +97,39 @@ class Tracker:
         """Drop every track. Ids are not used again."""
         self._tracks = []
 
-    def update(self, sightings: Sequence[Sighting], stamp_s: float, new_confidence: float) -> None:
-        """Take the sightings of one image, most confident first. Doubtful ones only continue a track."""
-        sightings = without_duplicates(sightings, _DUPLICATE_DISTANCE)
+    def update(self, detections: Sequence[PoseDetection], stamp_s: float, new_confidence: float) -> None:
+        """Take the detections of one image, most confident first. Doubtful ones only continue a track."""
+        detections = without_duplicates(detections, _DUPLICATE_DISTANCE)
         tracks = [track for track in self._tracks if track.in_view or stamp_s - track.seen_s <= _MEMORY_S]
         pairs = sorted(
-            (track.cost(sighting, stamp_s, sighting.confidence >= new_confidence), row, column)
+            (track.cost(detection, stamp_s, detection.confidence >= new_confidence), row, column)
             for row, track in enumerate(tracks)
-            for column, sighting in enumerate(sightings)
+            for column, detection in enumerate(detections)
         )
-        free_tracks, free_sightings = set(range(len(tracks))), set(range(len(sightings)))
+        free_tracks, free_sightings = set(range(len(tracks))), set(range(len(detections)))
         for cost, row, column in pairs:
             if cost < math.inf and row in free_tracks and column in free_sightings:
-                tracks[row].take(sightings[column], stamp_s)
+                tracks[row].take(detections[column], stamp_s)
                 free_tracks.remove(row)
                 free_sightings.remove(column)
         for track in tracks:
             track.in_view = stamp_s - track.seen_s <= _COAST_S
-        for sighting in (sightings[column] for column in sorted(free_sightings)):
-            if sighting.confidence >= new_confidence:
-                tracks.append(Track(next(self._ids), sighting, stamp_s, sighting.center_px))
+        for detection in (detections[column] for column in sorted(free_sightings)):
+            if detection.confidence >= new_confidence:
+                tracks.append(Track(next(self._ids), detection, stamp_s, detection.center_px))
         self._tracks = tracks
 
 
-def without_duplicates(sightings: Sequence[Sighting], distance: float) -> list[Sighting]:
+def without_duplicates(detections: Sequence[PoseDetection], distance: float) -> list[PoseDetection]:
     """Box suppression leaves a whole body and its upper half as two people; their joints give them away."""
-    kept: list[Sighting] = []
-    for sighting in sightings:
-        if not any(_same_joints(sighting, other, distance) for other in kept):
-            kept.append(sighting)
+    kept: list[PoseDetection] = []
+    for detection in detections:
+        if not any(_same_joints(detection, other, distance) for other in kept):
+            kept.append(detection)
     return kept
 
 
-def _same_joints(first: Sighting, second: Sighting, distance: float) -> bool:
+def _same_joints(first: PoseDetection, second: PoseDetection, distance: float) -> bool:
     shared = (first.keypoints[:, 2] >= SEEN) & (second.keypoints[:, 2] >= SEEN)
     gaps = np.sort(np.hypot(*(first.keypoints[shared, :2] - second.keypoints[shared, :2]).T))
     return len(gaps) > 0 and gaps[len(gaps) // 2] < distance * min(first.size_px, second.size_px)

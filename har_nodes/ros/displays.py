@@ -13,7 +13,7 @@ from har_nodes.messages.convert import MessageBuilder
 from har_nodes.records import Frame, People, Skeletons
 from har_nodes.ros.markers import marker_array
 from har_nodes.ros.topics import find_class
-from har_nodes.views.overlay import Overlay
+from har_nodes.views.overlay.picture import Overlay
 
 _FRAME_AGE_S = 1.0
 

@@ -6,9 +6,9 @@ from har_nodes.counter.calibration import Calibration, default_calibration_path
 from har_nodes.counter.gallery import Gallery, default_gallery_path
 from har_nodes.counter.naming import producible_names
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
+from har_nodes.perception.networks.runtimes import RuntimeSettings
+from har_nodes.perception.networks.weights import detector_classes
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
-from har_nodes.perception.runtimes import RuntimeSettings
-from har_nodes.perception.weights import detector_classes
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.records import Counter, Frame, Objects, RobotPose, Skeletons
 from har_nodes.ros.node import HarNode

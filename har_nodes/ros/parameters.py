@@ -10,7 +10,7 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.node import Node
 
 from har_nodes.errors import HarError
-from har_nodes.perception.runtimes import RuntimeSettings
+from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.settings import Settings, validate
 
 SettingsT = TypeVar("SettingsT", bound=Settings)

@@ -20,7 +20,7 @@ from har_nodes.ros.budget import Budget
 from har_nodes.ros.camera import CameraInput
 from har_nodes.ros.discovery import CameraChoice
 from har_nodes.ros.fusion_node import FusionNode
-from har_nodes.ros.late_networks import LateNetworks
+from har_nodes.ros.late_interfaces import LateInterfaces
 from har_nodes.ros.motion_node import MotionNode
 from har_nodes.ros.node import HarNode
 from har_nodes.ros.object_node import ObjectNode
@@ -48,7 +48,7 @@ class Process:
 
     def __init__(self, names: Sequence[str], given: Mapping[str, object], stop: threading.Event) -> None:
         known = {name for kind in NODES.values() for name in kind.SETTINGS.model_fields}
-        self._late_networks = LateNetworks()
+        self._late_interfaces = LateInterfaces()
         self._nodes = [kind(given, known) for name, kind in NODES.items() if name in names]
         self._stop = stop
         self._budget_share = sum(_BUDGET_SHARES[name] for name in set(names))
@@ -98,7 +98,7 @@ class Process:
             node.tick()
 
     def _diagnose(self) -> None:
-        self._nodes[0].health.report("network", self._late_networks.problem())
+        self._nodes[0].health.report("network", self._late_interfaces.problem())
         if self._diagnostics.get_subscription_count():
             report = DiagnosticArray(
                 status=[node.health.status(node.get_fully_qualified_name()) for node in self._nodes]

@@ -11,7 +11,7 @@ from rclpy.task import Future
 
 from har_nodes.errors import HarError
 from har_nodes.ros.topics import find_class
-from har_nodes.training.teaching.recorder import MAX_COUNTDOWN_S, SILENCE_S, Recorder
+from har_nodes.teaching.recorder import MAX_COUNTDOWN_S, SILENCE_S, Recorder
 
 SERVICE = "har/teach"
 _POLL_S = 0.05
@@ -57,8 +57,8 @@ class Teaching:
 
     def _answer(self, request: Any, response: Any) -> None:
         # A robot that is never taught does not load the solver.
-        from har_nodes.training.teaching.lessons import checked_label
-        from har_nodes.training.teaching.teacher import Teacher
+        from har_nodes.teaching.lessons import checked_label
+        from har_nodes.teaching.teacher import Teacher
 
         start_s = time.monotonic() + request.countdown_s
         teacher = Teacher(self.model_path)

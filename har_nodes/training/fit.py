@@ -7,15 +7,15 @@ from operator import add
 
 import numpy as np
 
+from har_nodes.classifier.features.tracks import Features
 from har_nodes.classifier.head import Head, refuse_states
 from har_nodes.classifier.model import Model
 from har_nodes.classifier.statistics import Statistics
-from har_nodes.classifier.tracks import Features
 from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
 from har_nodes.training.folds import ROW_STEP_S, Fold, Sample, deal
 from har_nodes.training.problem import Problem
-from har_nodes.training.rows import Outline, choose_features, outline, row_chunks, sightings
+from har_nodes.training.rows import Outline, choose_features, contexts, outline, row_chunks
 from har_nodes.training.validation import Validation
 
 
@@ -77,7 +77,7 @@ def row_weights(labels: Sequence[str], counts: Sequence[int]) -> list[float]:
 
 
 def _row_count(clip: Clip) -> int:
-    headers = [one.frame.header for one in sightings(clip) if clip.covers(one.frame.header.stamp_ns)]
+    headers = [one.frame.header for one in contexts(clip) if clip.covers(one.frame.header.stamp_ns)]
     return int(thinned(np.array([header.stamp_s for header in headers])).sum())
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from har_nodes.classifier.algorithm1 import algorithm1
+from har_nodes.classifier.features.tracks import Features
 from har_nodes.classifier.head import Head
 from har_nodes.classifier.novelty import class_metric
-from har_nodes.classifier.solver import Solver
 from har_nodes.classifier.statistics import Statistics
-from har_nodes.classifier.tracks import Features
 from har_nodes.records import EvidenceKind
+from har_nodes.solver.algorithm1 import algorithm1
+from har_nodes.solver.solver import Solver
 
 SOLVERS = ("admm", "algorithm1")
 _NO_VARIANCE = 1e-12  # Less is rounding, which scaling must not turn into a signal.

@@ -1,4 +1,4 @@
-"""Labelled dishes on a counter, from a user's recordings or from the Breakfast labels."""
+"""Labelled dishes on a counter, from a user's recordings."""
 
 import math
 import sys
@@ -11,7 +11,6 @@ from tqdm import tqdm
 from har_nodes.errors import HarError
 from har_nodes.fusion.pipeline import Pipeline
 from har_nodes.recipes.stock import LateNames, Stock
-from har_nodes.recordings.breakfast import Performance, counter_stream, holds_breakfast, read_breakfast
 from har_nodes.recordings.jsonl import read_jsonl
 from har_nodes.recordings.sources import read_source, source_kind
 from har_nodes.recordings.spans import Span
@@ -28,15 +27,8 @@ class Example:
     counters: tuple[Counter, ...]
 
 
-def breakfast_example(performance: Performance) -> Example:
-    counters = counter_stream(performance.moves(), [performance.end_s])
-    return Example(performance.recipe or performance.dish, tuple(counters))
-
-
 def read_examples(data: Path, weights: Path | None = None) -> list[Example]:
-    """Read one subfolder for each dish, recordings with a CSV of spans, or the Breakfast labels."""
-    if holds_breakfast(data):
-        return [breakfast_example(performance) for performance in read_breakfast(data)]
+    """Read one subfolder for each dish, or recordings with a CSV of spans."""
     examples: list[Example] = []
     for file in tqdm(labelled_files(data), "Reading", unit="file", disable=None, leave=False):
         try:

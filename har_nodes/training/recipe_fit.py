@@ -12,30 +12,34 @@ from scipy.special import log_softmax
 from har_nodes.errors import HarError
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.book_file import MAX_DURATION_S, MIN_DURATION_S
-from har_nodes.recipes.plain import PlainScorer
+from har_nodes.recipes.paper_scorer import PaperScorer
 from har_nodes.recipes.recipe import Recipe, Weights
 from har_nodes.recipes.scorer import RecipeScorer
 from har_nodes.recipes.stock import Stock
 from har_nodes.records import Action
 from har_nodes.training.recipe_examples import Example, read_examples
 
-Rule = Callable[[RecipeBook], RecipeScorer | PlainScorer]
-RULES: dict[str, Rule] = {"har_nodes": RecipeScorer, "the paper's rule": PlainScorer}
+Rule = Callable[[RecipeBook], RecipeScorer | PaperScorer]
+RULES: dict[str, Rule] = {"har_nodes": RecipeScorer, "the paper's rule": PaperScorer}
 
 SHARPNESS = 30.0  # Turns differences in Eq. (8) into log odds.
 PRIOR_SPREAD = 0.15  # How far each weight is expected to lie from the paper's.
 
 
 def fit_recipe_book(
-    data: Path, output: Path, recipes: Path | None = None, weights: Path | None = None
+    data: Path,
+    output: Path,
+    recipes: Path | None = None,
+    weights: Path | None = None,
+    examples: Sequence[Example] = (),
 ) -> str:
-    """Write the book `recipes`, fitted to the dishes in `data`, to `output`, and return a report."""
+    """Write the book `recipes`, fitted to the dishes in `data`, or to `examples`, and return a report."""
     if output.suffix.lower() not in (".yaml", ".yml"):
         raise HarError(f"{output}: a recipe book's name ends in .yaml")
     book = RecipeBook.load(recipes)
     if recipes and output.exists() and output.samefile(recipes):
         raise HarError(f"{output}: the fitted book keeps no comments, so write it to another file")
-    examples = read_examples(data, weights)
+    examples = examples or read_examples(data, weights)
     fitted = fit(book, examples)
     fitted.save(output)
     return _report(book, fitted, examples)
@@ -109,7 +113,7 @@ def _fit_weights(recipes: tuple[Recipe, ...], examples: Sequence[Example]) -> We
 
 
 def _final_windows(book: RecipeBook, examples: Sequence[Example]) -> list[list[float]]:
-    finals = (list(map(PlainScorer(book).update, example.counters))[-1] for example in examples)
+    finals = (list(map(PaperScorer(book).update, example.counters))[-1] for example in examples)
     return [[score.window for score in final.scores] for final in finals]
 
 

@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from har_nodes.classifier.joints import joint_name, lacking
-from har_nodes.classifier.layout import default_features
-from har_nodes.classifier.object_use import scene_cues
-from har_nodes.classifier.paper_features import ATTRIBUTES, PaperFeatures
-from har_nodes.classifier.tracks import Features, Sighting, Track, continues
+from har_nodes.body import joint_name
+from har_nodes.classifier.features.joints import lacking
+from har_nodes.classifier.features.layout import default_features
+from har_nodes.classifier.features.object_use import scene_cues
+from har_nodes.classifier.features.paper import ATTRIBUTES, PaperFeatures
+from har_nodes.classifier.features.tracks import Features, FeatureTrack, FrameContext, continues
+from har_nodes.classifier.focus import Focus
 from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 from har_nodes.recordings.clips import Clip
-from har_nodes.records import Objects, Skeleton, Skeletons
+from har_nodes.records import Objects
 
 FEATURE_SETS = ("default", "paper", "paper-probabilities")
 # The most frequent object classes that get a slot, unless the user lists them.
@@ -33,39 +35,24 @@ class Outline(NamedTuple):
 
     source: str
     label: str
-    first: Sighting | None
+    first: FrameContext | None
     objects: frozenset[str]
 
 
-def main_person(frame: Skeletons, earlier_id: int | None = None) -> Skeleton:
-    """Return the largest person in view, or the earlier one while they are at least half as large."""
-    if len(frame.skeletons) == 1:
-        return frame.skeletons[0]
-
-    def claim(person: Skeleton) -> float:
-        left, top, right, bottom = person.box_px.tolist()
-        area = (right - left) * (bottom - top)
-        return (area if area > 0 else 1.0) * (2 if person.id == earlier_id else 1)
-
-    return max(frame.skeletons, key=claim)
-
-
-def sightings(clip: Clip) -> Iterator[Sighting]:
+def contexts(clip: Clip) -> Iterator[FrameContext]:
     """Yield the main person in each frame that shows someone, up to the end of the clip's window."""
-    objects, person_id = None, None
+    objects, focus = None, Focus()
     for record in clip.observations:
         if isinstance(record, Objects):
             objects = record
         elif record.skeletons and (clip.end_ns is None or record.header.stamp_ns <= clip.end_ns):
-            person = main_person(record, person_id)
-            person_id = person.id
-            yield Sighting(record, person, objects)
+            yield FrameContext(record, focus.update(record.skeletons, record.header.stamp_s), objects)
 
 
 def outline(clip: Clip) -> Outline:
     detections = (record for record in clip.observations if isinstance(record, Objects))
     names = frozenset(one.name for record in detections for one in record.objects)
-    return Outline(clip.source, clip.label, next(sightings(clip), None), names)
+    return Outline(clip.source, clip.label, next(contexts(clip), None), names)
 
 
 def row_chunks(features: Features, clip: Clip) -> Iterator[Rows]:
@@ -87,15 +74,15 @@ def clip_rows(features: Features, clip: Clip) -> Rows:
     return Rows(*map(np.concatenate, zip(*chunks, strict=True)))
 
 
-def _runs(features: Features, clip: Clip) -> Iterator[tuple[Track, list[Sighting]]]:
-    track, run = Track(features), list[Sighting]()
-    for sighting in sightings(clip):
+def _runs(features: Features, clip: Clip) -> Iterator[tuple[FeatureTrack, list[FrameContext]]]:
+    track, run = FeatureTrack(features), list[FrameContext]()
+    for context in contexts(clip):
         if run:
-            goes_on = run[-1].person.id == sighting.person.id and continues(run[-1].frame, sighting.frame)
+            goes_on = run[-1].person.id == context.person.id and continues(run[-1].frame, context.frame)
             if not goes_on or len(run) == CHUNK_FRAMES:
                 yield track, run
-                track, run = track if goes_on else Track(features), []
-        run.append(sighting)
+                track, run = track if goes_on else FeatureTrack(features), []
+        run.append(context)
     if run:
         yield track, run
 
@@ -140,7 +127,7 @@ def _most_seen(outlines: Sequence[Outline], most: int) -> list[str]:
     return sorted(name for name, _ in counts.most_common(most))
 
 
-def _appearance(firsts: Sequence[Sighting]) -> tuple[str, np.ndarray]:
+def _appearance(firsts: Sequence[FrameContext]) -> tuple[str, np.ndarray]:
     """Return the network that gave most clips an appearance, and its mean."""
     looks: dict[tuple[str, int], list[np.ndarray]] = {}
     for frame, person, _ in firsts:
@@ -152,7 +139,7 @@ def _appearance(firsts: Sequence[Sighting]) -> tuple[str, np.ndarray]:
     return network, np.mean(vectors, axis=0, dtype=np.float32)
 
 
-def _scene(firsts: Sequence[Sighting]) -> tuple[tuple[str, ...], np.ndarray]:
+def _scene(firsts: Sequence[FrameContext]) -> tuple[tuple[str, ...], np.ndarray]:
     """Return the classes of the detector that scored most clips, and the mean of its scene cues."""
     detections = [first.objects for first in firsts if first.objects]
     names = Counter(objects.class_names for objects in detections)

@@ -3,26 +3,26 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from har_nodes.classifier.decision import Decision, DecisionSettings
+from har_nodes.classifier.focus import Focus
 from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.classifier.model import Model
-from har_nodes.fusion.decisions import Decision, DecisionSettings
 from har_nodes.fusion.recognizer import Recognizer
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import Activity, Objects, Skeletons, State
-from har_nodes.training.rows import Rows, clip_rows, main_person
+from har_nodes.training.rows import Rows, clip_rows
 from har_nodes.training.scores import Scores
 from har_nodes.training.tables import Tables
 
 
 def answers(model: Model, observations: Iterable[Skeletons | Objects]) -> Iterator[Activity]:
     """Yield the running system's answer for the main person of each frame."""
-    recognizer, objects, person_id = Recognizer(model), None, None
+    recognizer, objects, focus = Recognizer(model), None, Focus()
     for record in observations:
         if isinstance(record, Objects):
             objects = record
         elif activities := recognizer.update(record, objects):
-            person = main_person(record, person_id)
-            person_id = person.id
+            person = focus.update(record.skeletons, record.header.stamp_s)
             yield activities[record.skeletons.index(person)]
         else:
             yield Activity(record.header, State.NO_PERSON)

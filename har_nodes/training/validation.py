@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from har_nodes.classifier.features.tracks import Features
 from har_nodes.classifier.head import Head
 from har_nodes.classifier.novelty import Episode
-from har_nodes.classifier.tracks import Features
 from har_nodes.training.folds import PAUSE_S, Fold, Held
 from har_nodes.training.problem import Problem
 
@@ -24,7 +24,7 @@ SHARPNESSES = np.geomspace(1, 30, 36)
 UNVALIDATED_DISTANCE, LEAST_DISTANCE = 3.0, 1.0
 
 
-class Trial(NamedTuple):
+class LambdaTrial(NamedTuple):
     """How one pair of λ did on the held-out rows."""
 
     loss: float
@@ -38,7 +38,7 @@ class Validation:
     def __init__(self, features: Features, folds: Sequence[Fold]) -> None:
         self._folds = folds
         self._splits: list[tuple[Problem, Held]] = []
-        self._trials: dict[tuple[float, float], Trial] = {}
+        self._trials: dict[tuple[float, float], LambdaTrial] = {}
         for fold in folds if len(folds) > 1 else ():
             others = reduce(add, (other.statistics for other in folds if other is not fold))
             held = fold.held.at(np.isin(fold.held.labels, others.labels))
@@ -98,7 +98,7 @@ class Validation:
     def _loss(self, lambdas: tuple[float, float]) -> float:
         return self._trial(lambdas).loss
 
-    def _trial(self, lambdas: tuple[float, float]) -> Trial:
+    def _trial(self, lambdas: tuple[float, float]) -> LambdaTrial:
         if lambdas not in self._trials:
             heads = [
                 problem.head(
@@ -109,7 +109,7 @@ class Validation:
             losses = np.sum(
                 [_log_losses(head, held) for head, (_, held) in zip(heads, self._splits, strict=True)], axis=0
             )
-            self._trials[lambdas] = Trial(losses.min(), float(SHARPNESSES[losses.argmin()]), heads)
+            self._trials[lambdas] = LambdaTrial(losses.min(), float(SHARPNESSES[losses.argmin()]), heads)
         return self._trials[lambdas]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from har_nodes.classifier.tracks import Features
+from har_nodes.classifier.features.tracks import Features
 from har_nodes.records import EvidenceKind, Objects, Skeleton, Skeletons
 
 _OF_THE_IMAGE = ("appearance", "scene")
@@ -21,7 +21,7 @@ def without(features: Features, x: np.ndarray, objects: bool = False, appearance
     return np.where(np.repeat(dropped, [group.size for group in features.groups]), 0, x)
 
 
-def reviewed(
+def augmented(
     observations: Sequence[Skeletons | Objects], rng: np.random.Generator, flicker: float = 0.0
 ) -> list[Skeletons | Objects]:
     """Return a recording from a slightly other angle, of another build, and sometimes without the legs.

@@ -1,11 +1,11 @@
-"""Which joints to join with a line, in any tracker's joint set."""
+"""Which joints to draw and to highlight, in any tracker's joint set."""
 
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 
-from har_nodes.classifier.joints import joint_name, sources
+from har_nodes.body import joint_name
+from har_nodes.classifier.features.joints import sources
 from har_nodes.records import SEEN, Evidence, EvidenceKind, Skeleton
 
 _LIMBS = {
@@ -14,25 +14,6 @@ _LIMBS = {
     "head": ("head", "nose"),
     "upper_body": ("head", "nose", "shoulder", "elbow", "wrist", "hand"),
 }
-_CHAINS = (
-    ("left_ear", "left_eye", "nose", "right_eye", "right_ear"),
-    ("head", "neck", "shoulder_center", "torso", "spine", "hip_center"),
-    ("left_shoulder", "right_shoulder"),
-    ("left_hip", "right_hip"),
-    *(
-        tuple(f"{side}_{part}" for part in chain)
-        for side in ("left", "right")
-        for chain in (("shoulder", "elbow", "wrist", "hand"), ("shoulder", "hip", "knee", "ankle", "foot"))
-    ),
-)
-
-
-@lru_cache(maxsize=8)
-def bones(joint_names: tuple[str, ...]) -> np.ndarray:
-    """Return (B, 2) indices into `joint_names`. A joint that the set lacks is stepped over."""
-    index = {joint_name(name): place for place, name in enumerate(joint_names)}
-    pairs = [pair for chain in _CHAINS for pair in pairwise(index[name] for name in chain if name in index)]
-    return np.array(pairs, int).reshape(-1, 2)
 
 
 def seen_joints(skeleton: Skeleton, joints: np.ndarray, count: int) -> np.ndarray:

@@ -9,19 +9,19 @@ from har_nodes.names import canonical_name
 from har_nodes.recordings.spans import Span
 from har_nodes.views.style import clock_text
 from har_nodes.views.summary import as_cell, printable
-from har_nodes.views.timeline import UNKNOWN, Episode, Kind, Timeline
+from har_nodes.views.timeline import UNKNOWN, Interval, IntervalKind, Timeline
 
 _ROUNDING_S = 1e-6
 _MAX_LINES = 100
-_CLAIMS = (Kind.ACTIVITY, Kind.COUNTER, Kind.RECIPE, Kind.MISSING)
+_CLAIMS = (IntervalKind.ACTIVITY, IntervalKind.COUNTER, IntervalKind.RECIPE, IntervalKind.MISSING)
 
-Interval = tuple[float, float]
+TimeRange = tuple[float, float]
 
 
 class _Difference(NamedTuple):
     """`sought` is the label of a span that was not found, for telling what was there instead."""
 
-    interval: Interval
+    interval: TimeRange
     text: str
     sought: str = ""
 
@@ -32,10 +32,10 @@ def differences(spans: Sequence[Span], timeline: Timeline, tolerance_s: float) -
     Every span must be found. Activities, recipes and counter events outside the spans count too, for each
     of those kinds that the spans name. Postures, which people always have, count only inside spans.
     """
-    found: dict[str, list[Episode]] = defaultdict(list)
+    found: dict[str, list[Interval]] = defaultdict(list)
     for episode in timeline.episodes:
         found[_key(episode.label)].append(episode)
-    expected: dict[str, list[Interval]] = defaultdict(list)
+    expected: dict[str, list[TimeRange]] = defaultdict(list)
     for span in spans:
         expected[_key(span.label)].append((span.start_s, span.end_s))
     problems = sorted(_compare(expected, found, tolerance_s + _ROUNDING_S))
@@ -46,11 +46,11 @@ def differences(spans: Sequence[Span], timeline: Timeline, tolerance_s: float) -
 
 
 def _compare(
-    expected: dict[str, list[Interval]], found: dict[str, list[Episode]], tolerance_s: float
+    expected: dict[str, list[TimeRange]], found: dict[str, list[Interval]], tolerance_s: float
 ) -> Iterator[_Difference]:
     named = {episode.kind for key in expected for episode in found[key]}
     if UNKNOWN in expected:
-        named.add(Kind.ACTIVITY)
+        named.add(IntervalKind.ACTIVITY)
     for key in {*expected, *found}:
         episodes = found[key]
         claims = [episode for episode in episodes if episode.kind in named and episode.kind in _CLAIMS]
@@ -67,7 +67,7 @@ def _key(label: str) -> str:
 
 
 def _unmatched_moments(
-    rows: list[Interval], events: list[Episode], tolerance_s: float
+    rows: list[TimeRange], events: list[Interval], tolerance_s: float
 ) -> Iterator[_Difference]:
     """Each row takes one event. The row that ends first takes the earliest, which matches the most."""
     label, times_s = events[0].label, [event.start_s for event in events]
@@ -82,7 +82,7 @@ def _unmatched_moments(
 
 
 def _not_found(
-    label: str, rows: list[Interval], episodes: list[Episode], tolerance_s: float
+    label: str, rows: list[TimeRange], episodes: list[Interval], tolerance_s: float
 ) -> Iterator[_Difference]:
     covered = _merged((episode.start_s, episode.end_s) for episode in episodes)
     for row in rows:
@@ -95,7 +95,7 @@ def _not_found(
             yield _Difference(row, f"expected {label}, found for most of that time", label)
 
 
-def _not_expected(claims: list[Episode], rows: list[Interval], tolerance_s: float) -> Iterator[_Difference]:
+def _not_expected(claims: list[Interval], rows: list[TimeRange], tolerance_s: float) -> Iterator[_Difference]:
     allowed = _merged(rows)
     for claim in claims:
         whole = (claim.start_s, claim.end_s)
@@ -114,10 +114,10 @@ def _line(difference: _Difference, timeline: Timeline) -> str:
     return printable(f"{when:<17}  {text}")
 
 
-def _found_instead(sought: str, interval: Interval, timeline: Timeline) -> list[str]:
+def _found_instead(sought: str, interval: TimeRange, timeline: Timeline) -> list[str]:
     """Return the other labels during `interval`: of the same kind, where the kind of `sought` is known."""
-    kinds = {kind for kind, label in timeline.totals if _key(label) == sought and kind != Kind.STATE}
-    shown = kinds | {Kind.STATE} if kinds else set(Kind)
+    kinds = {kind for kind, label in timeline.totals if _key(label) == sought and kind != IntervalKind.STATE}
+    shown = kinds | {IntervalKind.STATE} if kinds else set(IntervalKind)
     start_s, end_s = interval[0], max(interval[1], interval[0] + _ROUNDING_S)
     labels = (
         episode.label
@@ -127,8 +127,8 @@ def _found_instead(sought: str, interval: Interval, timeline: Timeline) -> list[
     return [label for label in dict.fromkeys(labels) if _key(label) != sought]
 
 
-def _merged(intervals: Iterable[Interval]) -> list[Interval]:
-    merged: list[Interval] = []
+def _merged(intervals: Iterable[TimeRange]) -> list[TimeRange]:
+    merged: list[TimeRange] = []
     for start_s, end_s in sorted(intervals):
         if merged and start_s <= merged[-1][1]:
             merged[-1] = merged[-1][0], max(merged[-1][1], end_s)
@@ -137,12 +137,12 @@ def _merged(intervals: Iterable[Interval]) -> list[Interval]:
     return merged
 
 
-def _touching(merged: list[Interval], interval: Interval) -> list[Interval]:
+def _touching(merged: list[TimeRange], interval: TimeRange) -> list[TimeRange]:
     first = bisect_left(merged, interval[0], key=lambda other: other[1])
     return merged[first : bisect_right(merged, interval[1], key=lambda other: other[0])]
 
 
-def _gaps(interval: Interval, merged: list[Interval]) -> Iterator[Interval]:
+def _gaps(interval: TimeRange, merged: list[TimeRange]) -> Iterator[TimeRange]:
     start_s, end_s = interval
     for other_start_s, other_end_s in [*merged, (end_s, end_s)]:
         if min(other_start_s, end_s) > start_s:
@@ -150,5 +150,5 @@ def _gaps(interval: Interval, merged: list[Interval]) -> Iterator[Interval]:
         start_s = max(start_s, other_end_s)
 
 
-def _length_s(interval: Interval) -> float:
+def _length_s(interval: TimeRange) -> float:
     return interval[1] - interval[0]

@@ -6,9 +6,10 @@ from enum import Enum, auto
 
 import numpy as np
 
-from har_nodes.perception.geometry import TORSO, pixels_per_meter
+from har_nodes.body import TORSO, bones
+from har_nodes.perception.geometry import pixels_per_meter
 from har_nodes.records import COCO_JOINTS, Activity, People, Skeleton, Skeletons
-from har_nodes.views.bones import bones, joints_of, seen_joints
+from har_nodes.views.bones import joints_of, seen_joints
 from har_nodes.views.style import EVIDENCE, WHITE, Rgb, label_color, reasons, verdict
 
 _TEXT_ABOVE_BODY_M = 0.3

@@ -5,28 +5,28 @@ from pathlib import Path
 
 from har_nodes.storage import replacing
 from har_nodes.views.style import clock_text
-from har_nodes.views.timeline import UNKNOWN, Episode, Kind, Timeline, Total
+from har_nodes.views.timeline import UNKNOWN, Interval, IntervalKind, Timeline, Total
 
 MAX_LINES = 25
 _TOTAL_TITLES = {
-    Kind.ACTIVITY: "Activities",
-    Kind.POSTURE: "Postures",
-    Kind.COUNTER: "Counter",
-    Kind.RECIPE: "Recipes",
-    Kind.MISSING: "Missing items",
+    IntervalKind.ACTIVITY: "Activities",
+    IntervalKind.POSTURE: "Postures",
+    IntervalKind.COUNTER: "Counter",
+    IntervalKind.RECIPE: "Recipes",
+    IntervalKind.MISSING: "Missing items",
 }
 
 
 def summarize(source_name: str, timeline: Timeline) -> str:
     """Return the first episodes, one a line, and then the totals of each kind."""
-    told = [episode for episode in timeline.episodes if episode.kind != Kind.STATE][:MAX_LINES]
+    told = [episode for episode in timeline.episodes if episode.kind != IntervalKind.STATE][:MAX_LINES]
     lines = [f"{source_name}: {timeline.duration_s:.1f} s"]
     lines += [f"{time_range(episode):<17}  {episode.who:<9}  {episode.label}" for episode in told]
-    count = sum(total.count for (kind, _), total in timeline.totals.items() if kind != Kind.STATE)
+    count = sum(total.count for (kind, _), total in timeline.totals.items() if kind != IntervalKind.STATE)
     if count > len(told):
         lines.append(f"... and {count - len(told)} more; --episodes and --report list them all.")
-    if not ranked_totals(timeline, Kind.ACTIVITY):
-        seen = (Kind.STATE, UNKNOWN) in timeline.totals
+    if not ranked_totals(timeline, IntervalKind.ACTIVITY):
+        seen = (IntervalKind.STATE, UNKNOWN) in timeline.totals
         lines.append(f"Activities: none; {'nothing that the model is sure of' if seen else 'nobody in view'}")
     for kind, title in _TOTAL_TITLES.items():
         if totals := ranked_totals(timeline, kind):
@@ -38,13 +38,13 @@ def summarize(source_name: str, timeline: Timeline) -> str:
     return "\n".join(map(printable, lines))
 
 
-def ranked_totals(timeline: Timeline, kind: Kind) -> list[tuple[str, Total]]:
+def ranked_totals(timeline: Timeline, kind: IntervalKind) -> list[tuple[str, Total]]:
     """Return the labels of one kind, the longest or most frequent first."""
     totals = [(label, total) for (other, label), total in timeline.totals.items() if other == kind]
     return sorted(totals, key=lambda item: (-item[1].duration_s, -item[1].count))
 
 
-def time_range(episode: Episode) -> str:
+def time_range(episode: Interval) -> str:
     start = clock_text(episode.start_s)
     return start if episode.kind.is_moment else f"{start} to {clock_text(episode.end_s)}"
 

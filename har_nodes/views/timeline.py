@@ -13,7 +13,7 @@ UNKNOWN = "unknown"
 NO_PERSON = "no_person"
 
 
-class Kind(Enum):
+class IntervalKind(Enum):
     ACTIVITY = "activity"
     POSTURE = "posture"
     STATE = "state"
@@ -23,14 +23,14 @@ class Kind(Enum):
 
     @property
     def is_moment(self) -> bool:
-        return self in (Kind.COUNTER, Kind.MISSING)
+        return self in (IntervalKind.COUNTER, IntervalKind.MISSING)
 
 
 @dataclass(frozen=True, slots=True)
-class Episode:
+class Interval:
     start_s: float
     end_s: float
-    kind: Kind
+    kind: IntervalKind
     label: str
     person_id: int = 0
 
@@ -49,7 +49,7 @@ class Total:
     duration_s: float = 0.0
 
 
-_Key = tuple[Kind, str, int]
+_Key = tuple[IntervalKind, str, int]
 
 
 class _Runs:
@@ -60,17 +60,17 @@ class _Runs:
         self._since_s: dict[_Key, float] = {}
         self._last_s = 0.0
 
-    def update(self, holding: list[_Key], time_s: float) -> Iterator[Episode]:
+    def update(self, holding: list[_Key], time_s: float) -> Iterator[Interval]:
         if time_s - self._last_s > self._max_silence_s:
             yield from self.finish()
         for key in [key for key in self._since_s if key not in holding]:
-            yield Episode(self._since_s.pop(key), time_s, *key)
+            yield Interval(self._since_s.pop(key), time_s, *key)
         for key in holding:
             self._since_s.setdefault(key, time_s)
         self._last_s = time_s
 
-    def finish(self) -> list[Episode]:
-        ended = [Episode(start_s, self._last_s, *key) for key, start_s in self._since_s.items()]
+    def finish(self) -> list[Interval]:
+        ended = [Interval(start_s, self._last_s, *key) for key, start_s in self._since_s.items()]
         self._since_s = {}
         return ended
 
@@ -79,8 +79,8 @@ class Timeline:
     """Keeps totals for every label, and every episode or, with a `limit`, the first few that are no state."""
 
     def __init__(self, limit: int | None = None) -> None:
-        self.episodes: list[Episode] = []
-        self.totals: dict[tuple[Kind, str], Total] = {}
+        self.episodes: list[Interval] = []
+        self.totals: dict[tuple[IntervalKind, str], Total] = {}
         self.duration_s = 0.0
         self._limit = limit
         self._people = _Runs(FusionSettings().input_timeout_s)
@@ -101,26 +101,26 @@ class Timeline:
         self.episodes.sort(key=lambda episode: (episode.start_s, episode.person_id, episode.kind.value))
         self.episodes = self.episodes[: self._limit]
 
-    def _ended_by(self, record: object, time_s: float) -> Iterator[Episode]:
+    def _ended_by(self, record: object, time_s: float) -> Iterator[Interval]:
         if isinstance(record, People):
             yield from self._people.update(_what_people_do(record), time_s)
         elif isinstance(record, RecipeScores):
             yield from self._recipes.update(
-                [(Kind.RECIPE, record.recipe, 0)] if record.recipe else [], time_s
+                [(IntervalKind.RECIPE, record.recipe, 0)] if record.recipe else [], time_s
             )
         elif isinstance(record, Counter):
             for thing in record.objects:
                 if thing.action in ACTION_WORDS:
-                    yield Episode(time_s, time_s, Kind.COUNTER, action_text(thing))
+                    yield Interval(time_s, time_s, IntervalKind.COUNTER, action_text(thing))
         elif isinstance(record, Event) and record.kind == EventKind.ITEM_MISSING:
             for item in record.items:
-                yield Episode(time_s, time_s, Kind.MISSING, f"{item} missing")
+                yield Interval(time_s, time_s, IntervalKind.MISSING, f"{item} missing")
 
-    def _add(self, episode: Episode) -> None:
+    def _add(self, episode: Interval) -> None:
         total = self.totals.setdefault((episode.kind, episode.label), Total())
         total.count += 1
         total.duration_s += episode.duration_s
-        if self._limit is None or episode.kind != Kind.STATE:
+        if self._limit is None or episode.kind != IntervalKind.STATE:
             self.episodes.append(episode)
         if self._limit is not None and len(self.episodes) > 2 * self._limit:
             self._order()
@@ -130,9 +130,9 @@ def _what_people_do(people: People) -> list[_Key]:
     keys: list[_Key] = []
     for person in people.people:
         if person.state == State.RECOGNIZED:
-            keys.append((Kind.ACTIVITY, person.label, person.person_id))
+            keys.append((IntervalKind.ACTIVITY, person.label, person.person_id))
         else:
-            keys.append((Kind.STATE, UNKNOWN, person.person_id))
+            keys.append((IntervalKind.STATE, UNKNOWN, person.person_id))
         if person.posture:
-            keys.append((Kind.POSTURE, person.posture, person.person_id))
-    return keys or [(Kind.STATE, NO_PERSON, 0)]
+            keys.append((IntervalKind.POSTURE, person.posture, person.person_id))
+    return keys or [(IntervalKind.STATE, NO_PERSON, 0)]

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from har_nodes.classifier.evidence import APPEARANCE_PARTS, Witness
+from har_nodes.classifier.evidence import APPEARANCE_PARTS, EvidenceSplitter
 from har_nodes.classifier.model import STARTER, Model
 from har_nodes.perception.appearance import inner_features
-from har_nodes.perception.network import Detections
+from har_nodes.perception.networks.yolo import Detections
 from har_nodes.records import EvidenceKind
 
 
@@ -20,7 +20,7 @@ def reasons(starter, label, attribute, values):
     x = head.mean * [group.kind == EvidenceKind.JOINT for group in groups]
     own, index = np.array([group.attribute == attribute for group in groups]), head.labels.index(label)
     x[own] = values(head.weights[own, index])
-    return {one.name: one.share for one in Witness(features, head).evidence(x, index)}
+    return {one.name: one.share for one in EvidenceSplitter(features, head).evidence(x, index)}
 
 
 @pytest.mark.parametrize(("label", "level", "name"), [("texting", 1, "cell_phone"), ("eating", -1, "scene")])

@@ -7,12 +7,12 @@ from hypothesis.extra.numpy import arrays
 from scenes.stick_people import changed, figure, frame, held, perform, pose_m, showing
 from scipy.spatial.transform import Rotation
 
-from har_nodes.classifier.joints import other_side
-from har_nodes.classifier.layout import default_features
-from har_nodes.classifier.tracks import Sighting, Track
+from har_nodes.body import other_side
+from har_nodes.classifier.features.layout import default_features
+from har_nodes.classifier.features.tracks import FeatureTrack, FrameContext
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import COCO_JOINTS, DetectedObject, Header, Objects
-from har_nodes.training.rows import choose_features, clip_rows, sightings
+from har_nodes.training.rows import choose_features, clip_rows, contexts
 
 FLAT = default_features(COCO_JOINTS, False, ("cup", "book"))
 DEEP = default_features(COCO_JOINTS, True)
@@ -77,15 +77,17 @@ def test_the_coordinates_of_an_unseen_joint_do_not_matter(value):
 
 def test_frame_by_frame_equals_a_whole_recording():
     clip = Clip("", "", perform("waving", duration_s=55, holding="cup"))
-    track = Track(FLAT)
-    live = np.concatenate([track.update([sighting])[0] for sighting in sightings(clip)])
+    track = FeatureTrack(FLAT)
+    live = np.concatenate([track.update([context])[0] for context in contexts(clip)])
     np.testing.assert_allclose(live, clip_rows(FLAT, clip).x, atol=1e-4)
 
 
 def test_an_object_counts_for_the_person_who_holds_it():
     both = frame(0, figure(pose_m("calling"), 1, 300), figure(pose_m("resting"), 2, 400))
     holder, bystander = (
-        group(FLAT, Track(FLAT).update([Sighting(both, person, held(both, "cup"))])[0], "cup").max()
+        group(
+            FLAT, FeatureTrack(FLAT).update([FrameContext(both, person, held(both, "cup"))])[0], "cup"
+        ).max()
         for person in both.skeletons
     )
     assert holder > 0.8

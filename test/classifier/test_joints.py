@@ -1,10 +1,11 @@
 import pytest
 
-from har_nodes.classifier.joints import joint_name, lacking
-from har_nodes.classifier.layout import default_features
+from har_nodes.body import joint_name
+from har_nodes.classifier.features.joints import lacking
+from har_nodes.classifier.features.layout import default_features
 from har_nodes.errors import HarError
-from har_nodes.recordings import cad60, msr
 from har_nodes.records import COCO_JOINTS
+from har_nodes.research.datasets import cad60, msr
 
 JOINT_SETS = (COCO_JOINTS, cad60.JOINTS, msr.JOINTS)
 

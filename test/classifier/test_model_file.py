@@ -6,7 +6,7 @@ import pytest
 from scenes.stick_people import clips, figure, frame, held, pose_m
 
 from har_nodes import storage
-from har_nodes.classifier import layout
+from har_nodes.classifier.features import layout
 from har_nodes.classifier.model import Model, default_model_path
 from har_nodes.classifier.novelty import NEW_RULE, NoveltyRule
 from har_nodes.errors import HarError

@@ -5,8 +5,8 @@ from scenes.cartons import on_counter, photo
 
 from har_nodes.cli.enroll import command
 from har_nodes.counter.gallery import Gallery
+from har_nodes.demo.drawn_counter import SHAPES, STEP_S, DrawnCounter, Step, drawn_views
 from har_nodes.errors import HarError
-from har_nodes.recordings.drawn_counter import SHAPES, STEP_S, DrawnCounter, Step, drawn_views
 
 PLACES = ((200, 200), (400, 250), (600, 200), (550, 400), (330, 420))
 

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from har_nodes.classifier.importance import Importance
 from har_nodes.classifier.model import Model
-from har_nodes.recordings import cad60, msr
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import COCO_JOINTS, DetectedObject, Header, Objects, Skeleton, Skeletons
+from har_nodes.research.datasets import cad60, msr
 from har_nodes.training.fit import Options, train
-from har_nodes.views.explain_report import write_explanation
-from har_nodes.views.explain_skeleton import joint_places
 from har_nodes.views.explain_text import explanation
+from har_nodes.views.reports.explain import write_explanation
+from har_nodes.views.reports.explain_skeleton import joint_places
 
 OBJECTS = ("bowl", "cup", "fridge")
 needs_plots = pytest.mark.skipif(not find_spec("matplotlib"), reason="pages need the `plots` extra")

@@ -10,7 +10,7 @@ from har_nodes.counter.cutout import cut_out
 from har_nodes.counter.gallery import MAX_VIEWS, Gallery, bhattacharyya, reject_distance
 from har_nodes.counter.histograms import VIEW_SIZE, paper_histogram, view_histogram
 from har_nodes.errors import HarError
-from har_nodes.recordings.object_views import read_views
+from har_nodes.research.datasets.object_views import read_views
 
 
 def enrolled(names, backdrop="plain"):

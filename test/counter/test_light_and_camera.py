@@ -11,9 +11,9 @@ from scenes.tilted_counter import CORNERS_MM, Camera
 from scenes.tilted_counter import SIZE_MM as KITCHEN_MM
 
 from har_nodes.counter.calibration import Calibration
+from har_nodes.demo.drawn_counter import CEREAL, SIZE_MM, DrawnCounter, Step
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.scorer import RecipeScorer, RecipeSettings
-from har_nodes.recordings.drawn_counter import CEREAL, SIZE_MM, DrawnCounter, Step
 from har_nodes.recordings.sources import read_source
 from har_nodes.records import Action, Frame, Header, RobotPose
 

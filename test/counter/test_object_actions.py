@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes.filming import at, dim, edited, events, granite, jpeg, noise, timed_events, watch, wood
 
-from har_nodes.recordings.drawn_counter import CEREAL, STEP_S, DrawnCounter, Step, draw_arm
+from har_nodes.demo.drawn_counter import CEREAL, STEP_S, DrawnCounter, Step, draw_arm
 from har_nodes.records import Action
 
 STOCK = {"cereal": (150, 450), "cup": (400, 450), "bowl": (640, 430), "spoon": (120, 180)}

@@ -11,13 +11,13 @@ from scenes.filming import edited, events, noise, watch, wood
 from har_nodes.cli.enroll import command as enroll
 from har_nodes.counter.gallery import Gallery
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
+from har_nodes.demo.drawn_counter import CEREAL, SHAPES, drawn_views
 from har_nodes.fusion.pipeline import Pipeline, replay
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.scorer import RecipeScorer, RecipeSettings
-from har_nodes.recordings.drawn_counter import CEREAL, SHAPES, drawn_views
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Action, Counter, RecipeScores
-from har_nodes.training.tabletop import TimedAction, labelled_actions, reported_actions, score
+from har_nodes.research.benchmarks.tabletop import TimedAction, labelled_actions, reported_actions, score
 
 
 def test_tabletop_events_are_found(data, weights):

@@ -10,7 +10,7 @@ from scenes.filming import at, edited, events, gallery, watch
 from har_nodes.counter.gallery import Gallery
 from har_nodes.counter.naming import joined_name, producible_names
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
-from har_nodes.recordings.drawn_counter import DrawnCounter, Shape, Step
+from har_nodes.demo.drawn_counter import DrawnCounter, Shape, Step
 from har_nodes.records import Action, DetectedObject, Frame, Header, Objects, Skeleton, Skeletons
 
 SCENE = DrawnCounter({"cup": (400, 450), "milk": (150, 450)}, (Step(1, "glass", (600, 200)),), 4.5)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scenes.stick_people import changed, clips, figure, frame, perform, pose_m, showing
 
+from har_nodes.classifier.decision import DecisionSettings
 from har_nodes.errors import HarError
-from har_nodes.fusion.decisions import DecisionSettings
 from har_nodes.fusion.recognizer import MAX_ABSENT_PEOPLE, Recognizer
 from har_nodes.records import EvidenceKind, State
 from har_nodes.training.fit import train

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from har_nodes.errors import HarError
-from har_nodes.perception.network import Network
-from har_nodes.perception.runtimes import RuntimeSettings
+from har_nodes.perception.networks.runtimes import RuntimeSettings
+from har_nodes.perception.networks.yolo import Network
 
 ONNX_RUNTIME = RuntimeSettings(runtime="onnxruntime")
 

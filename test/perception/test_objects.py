@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from har_nodes.perception.attributes import attributes
-from har_nodes.perception.network import shrink
+from har_nodes.perception.networks.yolo import shrink
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
 from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
 from har_nodes.records import Frame, Header, Intrinsics

@@ -5,8 +5,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from har_nodes.perception.search import Looks, _windows
-from har_nodes.perception.tracking import Sighting
+from har_nodes.perception.search import PoseDetector, _windows
+from har_nodes.perception.tracking import PoseDetection
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Frame, Header
 
@@ -27,7 +27,7 @@ def people(finder, stamp_s, image):
 
 def test_people_whom_the_whole_frame_misses_are_found_with_their_joints_in_place(finder, person_photo):
     near, image = people(finder, 0, person_photo), across_a_room(person_photo)
-    assert Looks(finder.network, image, 320, 0.4, 10).whole() == []
+    assert PoseDetector(finder.network, image, 320, 0.4, 10).whole() == []
     far = people(finder, 0, image)
     for small, large in zip(far[:2], near[:2], strict=True):
         errors_px = np.hypot(*((small.joints_px - CORNER_PX) * SHRINK - large.joints_px).T)
@@ -67,7 +67,7 @@ def test_every_window_lies_in_the_frame_has_its_shape_and_holds_someone(shape, p
     size_px, nothing = np.array(shape[::-1]), np.zeros(0)
     boxes = [np.minimum([(x, y), (x + wide, y + high)], 1) * size_px for x, y, wide, high in places]
     for start, end in _windows(
-        [Sighting(1, x.ravel(), nothing, 1, nothing, nothing) for x in boxes], shape, 320
+        [PoseDetection(1, x.ravel(), nothing, 1, nothing, nothing) for x in boxes], shape, 320
     ):
         assert ((start >= 0) & (start < end) & (end <= size_px)).all()
         assert np.ptp((end - start) / size_px) <= 1 / size_px.min()

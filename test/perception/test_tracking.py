@@ -3,14 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from har_nodes.perception.tracking import Sighting, Tracker
+from har_nodes.perception.tracking import PoseDetection, Tracker
 
 RED, BLUE = np.eye(64)[48], np.eye(64)[3]
 
 
 def person(x_px, clothing=RED, confidence=0.9):
     keypoints = np.column_stack([np.full(17, x_px), np.linspace(100, 400, 17), np.ones(17)])
-    return Sighting(confidence, np.array([x_px - 50, 100, x_px + 50, 400.0]), keypoints, 170.0, clothing, RED)
+    return PoseDetection(
+        confidence, np.array([x_px - 50, 100, x_px + 50, 400.0]), keypoints, 170.0, clothing, RED
+    )
 
 
 def places(tracker):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from har_nodes.errors import HarError
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.recipe import Recipe, Weights
-from har_nodes.recordings.breakfast import STOCK
+from har_nodes.research.datasets.breakfast import STOCK
 
 CLEAN = """\
 recipes:

@@ -2,10 +2,10 @@ import cv2
 
 from har_nodes.counter.gallery import Gallery
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
+from har_nodes.demo.drawn_counter import CEREAL, SHAPES, drawn_views
 from har_nodes.fusion.episodes import RecipeEpisodes
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.scorer import RecipeScorer
-from har_nodes.recordings.drawn_counter import CEREAL, SHAPES, drawn_views
 from har_nodes.records import Action, EventKind
 
 

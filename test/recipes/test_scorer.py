@@ -10,8 +10,8 @@ from har_nodes.fusion.episodes import RecipeEpisodes
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.recipe import Recipe
 from har_nodes.recipes.scorer import RecipeScorer, RecipeSettings
-from har_nodes.recordings.breakfast import STOCK, Move, counter_stream
 from har_nodes.records import Action, Counter, CounterObject, EventKind, Header
+from har_nodes.research.datasets.breakfast import STOCK, Move, counter_stream
 
 BOOK = RecipeBook.load()
 
@@ -187,14 +187,14 @@ def test_camera_that_turns_away_announces_nothing_new(without, expected):
 
 @pytest.mark.parametrize(("named_s", "named_id", "expected"), [(5, 7, "coffee"), (5, 8, ""), (60, 7, "")])
 def test_object_that_is_named_soon_after_it_was_added_counts(named_s, named_id, expected):
-    sightings = [
+    contexts = [
         (0, 7, "", Action.ADD),
         (1, 7, "", Action.UNCHANGED),
         (named_s, named_id, "coffee", Action.UNCHANGED),
     ]
     counters = [
         Counter(Header(second * 10**9), objects=(CounterObject(number, name, action=action),))
-        for second, number, name, action in sightings
+        for second, number, name, action in contexts
     ]
     assert score(counters)[-1].recipe == expected
 

@@ -4,7 +4,7 @@ import itertools
 
 from ros_harness import find_class, more, until
 
-from har_nodes.recordings.drawn_counter import CEREAL, drawn_gallery
+from har_nodes.demo.drawn_counter import CEREAL, drawn_gallery
 from har_nodes.records import Action, Counter, Header
 
 ODOMETRY = find_class("nav_msgs/msg/Odometry")

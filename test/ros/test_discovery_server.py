@@ -6,7 +6,7 @@ from bag_writing import write_bag
 from hosts import new_host
 from ros_harness import HAR
 
-from har_nodes.recordings.drawn_counter import CEREAL
+from har_nodes.demo.drawn_counter import CEREAL
 from har_nodes.ros.player import CAMERA
 
 SERVER_PROFILE = """<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">

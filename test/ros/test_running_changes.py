@@ -12,7 +12,7 @@ from ros_harness import find_class, message_class, more, until
 from scenes.actors import act
 
 from har_nodes.classifier.model import Model
-from har_nodes.recordings.drawn_counter import CEREAL, drawn_gallery
+from har_nodes.demo.drawn_counter import CEREAL, drawn_gallery
 from har_nodes.records import Activity, Header, RecipeScores, Skeletons, State
 from har_nodes.storage import BUNDLED
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from har_nodes.counter.gallery import Gallery
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
-from har_nodes.recordings.drawn_counter import SURFACE_BGR, drawn_gallery
+from har_nodes.demo.drawn_counter import SURFACE_BGR, drawn_gallery
 from har_nodes.records import Action
 
 gallery = functools.cache(drawn_gallery)

@@ -4,12 +4,12 @@ import pytest
 from bag_writing import write_bag
 
 from har_nodes.counter.gallery import default_gallery_path
+from har_nodes.demo.drawn_counter import CEREAL, drawn_gallery
 from har_nodes.errors import HarError
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.recipe import Weights
-from har_nodes.recordings.breakfast import Move, counter_stream
-from har_nodes.recordings.drawn_counter import CEREAL, drawn_gallery
 from har_nodes.recordings.jsonl import write_jsonl
+from har_nodes.research.datasets.breakfast import Move, counter_stream
 from har_nodes.training.recipe_fit import fit_recipe_book
 
 DISHES = {

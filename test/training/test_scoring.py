@@ -3,8 +3,8 @@ import pytest
 from scenes.stick_people import clips, perform
 
 from har_nodes.recordings.clips import Clip
-from har_nodes.training.benchmarks import Benchmark, Split
-from har_nodes.training.decision_tables import decision_figures
+from har_nodes.research.benchmarks.classifier import Benchmark, Split
+from har_nodes.research.benchmarks.decision_tables import decision_figures
 from har_nodes.training.fit import Options, train
 from har_nodes.training.rows import clip_rows
 from har_nodes.training.scores import Scores, calibration_error

@@ -7,7 +7,7 @@ from scenes.answers import body, counter_at, header, timed
 from har_nodes.errors import HarError
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Frame, Skeletons
-from har_nodes.views.film import filming
+from har_nodes.views.overlay.video import filming
 
 
 def film(path, records):

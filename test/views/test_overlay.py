@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scenes.answers import AWKWARD_LABELS, body, counter_at, header, person, recipes_at
 
+from har_nodes.body import bones
 from har_nodes.classifier.model import Model
 from har_nodes.records import (
     COCO_JOINTS,
@@ -21,8 +22,8 @@ from har_nodes.records import (
     Skeletons,
     State,
 )
-from har_nodes.views.bones import bones, joints_of
-from har_nodes.views.overlay import Overlay
+from har_nodes.views.bones import joints_of
+from har_nodes.views.overlay.picture import Overlay
 from har_nodes.views.style import ACTION_COLORS, EVIDENCE, SLATE, label_color
 
 REASONS = (Evidence(EvidenceKind.OBJECT, "cup", 0.6), Evidence(EvidenceKind.JOINT, "right_wrist", 0.3))

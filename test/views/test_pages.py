@@ -6,10 +6,10 @@ from html.parser import HTMLParser
 import pytest
 from scenes.answers import AWKWARD_LABELS, breakfast, counter_at, people_during, person, recipes_at, timed
 
-from har_nodes.views.page import Heading, Plot, Table, write_page
-from har_nodes.views.recipe_curves import MAX_SAMPLES, RecipeCurves
-from har_nodes.views.replay_report import reporting
-from har_nodes.views.scores_report import write_scores_report
+from har_nodes.views.reports.page import Heading, Plot, Table, write_page
+from har_nodes.views.reports.recipe_curves import MAX_SAMPLES, RecipeCurves
+from har_nodes.views.reports.replay import reporting
+from har_nodes.views.reports.scores import write_scores_report
 from har_nodes.views.timeline import Timeline
 
 pytest.importorskip("matplotlib", reason="pages need the `plots` extra")

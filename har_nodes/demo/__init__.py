@@ -1,0 +1,1 @@
+"""What `har demo` plays and prints."""

@@ -1,0 +1,104 @@
+"""`har doctor`'s checks of this host: the networks, the CPU and the user's files."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from har_nodes.classifier.model import Model
+from har_nodes.counter.calibration import Calibration
+from har_nodes.counter.gallery import Gallery
+from har_nodes.counter.naming import producible_names
+from har_nodes.doctor.findings import Finding, Verdict, judge
+from har_nodes.errors import HarError
+from har_nodes.perception.networks.weights import detector_classes
+from har_nodes.perception.objects import ObjectFinder, ObjectSettings
+from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
+from har_nodes.recipes.book import RecipeBook
+
+_MAX_CORES = 0.8
+_FIXES = {
+    "model": ". Give another --model, or make one with `har train` or `har teach`",
+    "gallery": ". Give another --gallery, or move it away and run `har enroll`",
+    "calibration": ". Run `har calibrate` again",
+}
+
+
+class HostChecks:
+    """Later checks use what earlier ones loaded."""
+
+    def __init__(self) -> None:
+        self._pose_id = ""
+        self._gallery = Gallery()
+
+    def run(
+        self,
+        weights: Path | None,
+        model: Path | None,
+        recipes: Path | None,
+        gallery: Path | None,
+        calibration: Path | None,
+    ) -> Iterator[Finding]:
+        checks: dict[str, Callable[[], Iterator[Finding]]] = {
+            "weights": partial(self._networks, weights),
+            "model": partial(self._model, model),
+            "gallery": partial(self._colors, gallery),
+            "recipes": partial(self._recipes, recipes, weights),
+            "calibration": partial(_calibration, calibration),
+        }
+        for subject, check in checks.items():
+            try:
+                yield from check()
+            except HarError as error:
+                yield Finding(Verdict.FAILURE, subject, f"{error}{_FIXES.get(subject, '')}")
+
+    def _networks(self, weights: Path | None) -> Iterator[Finding]:
+        people, things = SkeletonFinder(weights, SkeletonSettings()), ObjectFinder(weights, ObjectSettings())
+        self._pose_id = people.network.description.id
+        yield Finding(Verdict.OK, "weights", f"{people.network}, {things.network}")
+        pose_s, objects_s = _cpu_s(people.warm_up), _cpu_s(things.warm_up)
+        cores = pose_s * people.settings.pose_rate_hz + objects_s * things.settings.object_rate_hz
+        told = (
+            f"pose {1000 * pose_s:.0f} ms, objects {1000 * objects_s:.0f} ms: {cores:.2f} cores at full rate"
+        )
+        fix = "Frames will be skipped: raise cpu_budget, lower pose_size_px, or run the nodes on a laptop"
+        yield judge("CPU", f"{told}. {fix}" if cores > _MAX_CORES else "", told)
+
+    def _model(self, path: Path | None) -> Iterator[Finding]:
+        model = Model.load(path)
+        problem = ""
+        if self._pose_id and model.features.network not in ("", self._pose_id):
+            problem = (
+                f"it learned appearance from pose network {model.features.network}, and does without it on "
+                f"{self._pose_id}: use that network, or train again with this one"
+            )
+        yield judge("model", problem, ", ".join(model.labels))
+
+    def _colors(self, path: Path | None) -> Iterator[Finding]:
+        self._gallery = Gallery.load(path)
+        yield Finding(Verdict.OK, "gallery", f"{len(self._gallery.names)} objects enrolled")
+
+    def _recipes(self, path: Path | None, weights: Path | None) -> Iterator[Finding]:
+        book = RecipeBook.load(path)
+        yield Finding(Verdict.OK, "recipes", f"{len(book.recipes)} recipes")
+        producible = producible_names(detector_classes(weights), self._gallery)
+        for problem in filter(None, book.unknown_names(producible) if path else [book.to_enroll(producible)]):
+            yield Finding(Verdict.WARNING, "recipes", problem)
+
+
+def _calibration(path: Path | None) -> Iterator[Finding]:
+    calibration = Calibration.load(path)
+    told = (
+        f"error {calibration.error_mm:.1f} mm" if calibration else "none; `har calibrate` gives millimeters"
+    )
+    yield Finding(Verdict.OK, "calibration", told)
+
+
+def _cpu_s(work: Callable[[], None]) -> float:
+    """The least of a few runs, since the first one compiles."""
+    costs_s = []
+    for _ in range(4):
+        before_s = time.process_time()
+        work()
+        costs_s.append(time.process_time() - before_s)
+    return min(costs_s)

@@ -1,0 +1,1 @@
+"""The networks: their files, their export, and the runtimes that run them."""

@@ -1,0 +1,78 @@
+"""The weights folder: for each task, an exported network and a description of it."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from har_nodes import storage
+from har_nodes.errors import HarError
+
+Task = Literal["pose", "detect"]
+TASKS: tuple[Task, ...] = ("pose", "detect")
+
+STOCK_SHA256 = {
+    "yolo11n-pose.pt": "869e83fcdffdc7371fa4e34cd8e51c838cc729571d1635e5141e3075e9319dc0",
+    "yolo26n.pt": "9b09cc8bf347f0fc8a5f7657480587f25db09b34bf33b0652110fb03a8ad4fef",
+}
+_COCO_CLASSES = """
+person bicycle car motorcycle airplane bus train truck boat traffic_light fire_hydrant stop_sign
+parking_meter bench bird cat dog horse sheep cow elephant bear zebra giraffe backpack umbrella handbag tie
+suitcase frisbee skis snowboard sports_ball kite baseball_bat baseball_glove skateboard surfboard
+tennis_racket bottle wine_glass cup fork knife spoon bowl banana apple sandwich orange broccoli carrot
+hot_dog pizza donut cake chair couch potted_plant bed dining_table toilet tv laptop mouse remote keyboard
+cell_phone microwave oven toaster sink refrigerator book clock vase scissors teddy_bear hair_drier
+toothbrush
+"""
+
+
+class Description(BaseModel, frozen=True, defer_build=True):
+    """What `<task>.json` says about `<task>.onnx`."""
+
+    version: Literal[1] = 1
+    source: str
+    sha256: str
+    class_names: tuple[str, ...]
+
+    @property
+    def id(self) -> str:
+        """Names the trained weights, whichever machine exported them."""
+        return self.sha256[:12]
+
+
+def weights_folder(given: Path | None) -> Path:
+    return Path(given or os.environ.get("HAR_WEIGHTS") or storage.home() / "weights").expanduser()
+
+
+def network_path(folder: Path, task: Task) -> Path:
+    return folder / f"{task}.onnx"
+
+
+def describe(folder: Path, task: Task) -> Description:
+    """Return the description of the network for `task`, or name the command that gets one."""
+    path = network_path(folder, task)
+    if not (path.is_file() and path.with_suffix(".json").is_file()):
+        raise HarError(f"no {task} network in {folder}: run `{_command_that_fills(folder)}`")
+    try:
+        return Description.model_validate_json(path.with_suffix(".json").read_bytes())
+    except ValidationError:
+        raise damaged(path.with_suffix(".json")) from None
+
+
+def detector_classes(weights: Path | None) -> tuple[str, ...]:
+    """Return the detector's classes; the stock ones on a host that has no networks, and needs none."""
+    if not network_path(folder := weights_folder(weights), "detect").exists():
+        return tuple(_COCO_CLASSES.split())
+    return describe(folder, "detect").class_names
+
+
+def damaged(path: Path) -> HarError:
+    return HarError(f"{path} is damaged: run `{_command_that_fills(path.parent)}`")
+
+
+def _command_that_fills(folder: Path) -> str:
+    where = "" if folder == weights_folder(None) else f" --weights {folder}"
+    if any(folder.glob("*.pt")):
+        return f"har models import {folder}/*.pt{where}"
+    return f"har models download{where}"

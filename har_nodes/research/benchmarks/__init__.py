@@ -1,0 +1,1 @@
+"""The protocols of `har eval --benchmark`."""

@@ -1,0 +1,1 @@
+"""Skeletons, objects and answers, drawn on the picture."""
