@@ -151,6 +151,15 @@ class Objects:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Embedding:
+    header: Header
+    person_id: int = 0
+    network: str = ""
+    box_px: Box = field(default_factory=_no_box)
+    vector: Vector = field(default_factory=_no_values)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class CounterObject:
     id: int = 0
     name: str = ""
@@ -247,12 +256,13 @@ class Label:
     data: str = ""
 
 
-Observation = Skeletons | Objects | Counter
+Observation = Skeletons | Objects | Embedding | Counter
 Answer = Activity | People | Event | RecipeScores | Label
 
 TOPICS: dict[type, str] = {
     Skeletons: "har/skeletons",
     Objects: "har/objects",
+    Embedding: "har/embeddings",
     Counter: "har/counter",
     Activity: "activity",
     People: "activity/people",

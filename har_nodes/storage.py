@@ -1,11 +1,13 @@
 """Where the user's files live, and how they are written: whole or not at all, versioned, no pickle."""
 
+import hashlib
 import json
 import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,16 @@ def home() -> Path:
     """Return the folder for weights, taught models, the gallery and the calibration."""
     data_home = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
     return Path(os.environ.get("HAR_HOME") or Path(data_home) / "har_nodes").expanduser()
+
+
+def sha256(*paths: Path) -> str:
+    """Return the hash of the files' contents, one after another."""
+    content = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            for block in iter(partial(file.read, 1 << 20), b""):
+                content.update(block)
+    return content.hexdigest()
 
 
 @contextmanager

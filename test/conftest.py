@@ -42,6 +42,14 @@ def weights():
 
 
 @pytest.fixture(scope="session")
+def encoder_weights(weights):
+    """The same folder, for tests that need the encoder too."""
+    if not (weights / "encoder.json").exists():
+        pytest.skip("needs the encoder, which `make test` could not download from Hugging Face")
+    return weights
+
+
+@pytest.fixture(scope="session")
 def har():
     """Run the `har` command as a user would."""
 

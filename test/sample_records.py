@@ -46,6 +46,7 @@ OBSERVATIONS = (
         HEADER, 640, 480, r.COCO_JOINTS, "network", (_SKELETON, dataclasses.replace(_SKELETON, id=9))
     ),
     r.Objects(HEADER, (r.DetectedObject("cup", _SHARE, _BOX, _values(3), _values(24), _values(36)),)),
+    r.Embedding(HEADER, 7, "network", _BOX, _values(768) / np.linalg.norm(_values(768))),
     r.Counter(HEADER, True, False, (r.CounterObject(3, "milk", 120.5, -4.0, r.Action.MOVE, _BOX),)),
 )
 RECORDS = (

@@ -8,7 +8,13 @@ import click
 from har_nodes.cli import options
 from har_nodes.errors import HarError
 from har_nodes.perception.networks import export
-from har_nodes.perception.networks.weights import STOCK_SHA256, TASKS, describe, weights_folder
+from har_nodes.perception.networks.weights import (
+    ENCODER_SOURCE,
+    STOCK_SHA256,
+    TASKS,
+    describe,
+    weights_folder,
+)
 
 
 @click.group(invoke_without_command=True)
@@ -39,19 +45,31 @@ def list_networks(weights: Path | None) -> None:
         except HarError as error:
             click.echo(f"{task:<7} {error}")
         else:
-            click.echo(f"{task:<7} {network.source}  id {network.id}  classes {len(network.class_names)}")
+            classes = f"  classes {len(network.class_names)}" if network.class_names else ""
+            click.echo(f"{task:<7} {network.source}  id {network.id}{classes}")
 
 
 @command.command()
+@click.option(
+    "--only", type=click.Choice(["yolo", "encoder"]), help="Get these networks, and not the others."
+)
 @click.option("--from", "base_url", default=export.STOCK_URL, help="A mirror of Ultralytics' files.")
+@click.option("--encoder-from", default=export.ENCODER_URL, help="A mirror of the encoder's files.")
 @options.weights
-def download(base_url: str, weights: Path | None) -> None:
-    """Download the two stock networks from Ultralytics (AGPL-3.0), check their hashes and export them.
+def download(only: str | None, base_url: str, encoder_from: str, weights: Path | None) -> None:
+    """Download the networks, check their hashes and export them.
+
+    Two come from Ultralytics (AGPL-3.0, 12 MB), and the encoder, SigLIP 2, from Google (Apache-2.0, 1.5 GB).
 
     Example: har models download
     """
     folder = weights_folder(weights)
-    _export((export.download(name, base_url, folder) for name in STOCK_SHA256), folder)
+    if only != "encoder":
+        _export((export.download(name, base_url, folder) for name in STOCK_SHA256), folder)
+    if only != "yolo":
+        click.echo("Downloading the encoder: 1.5 GB, which become 1.2 GB in the weights folder ...", err=True)
+        export.install_encoder(encoder_from, folder)
+        click.echo(f"{ENCODER_SOURCE} is now the encoder network in {folder}")
 
 
 @command.command("import")

@@ -67,7 +67,8 @@ class Fusion:
             return self._on_skeletons(observation)
         if isinstance(observation, Counter):
             return self._on_counter(observation)
-        self._objects = observation
+        if isinstance(observation, Objects):
+            self._objects = observation
         return []
 
     def lose_skeletons(self, header: Header) -> list[Answer]:

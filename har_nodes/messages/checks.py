@@ -23,6 +23,7 @@ from har_nodes.records import (
     Counter,
     CounterObject,
     DetectedObject,
+    Embedding,
     Objects,
     PositionSource,
     Skeleton,
@@ -173,6 +174,15 @@ def _detections(values: dict[str, Any]) -> None:
     values["class_probabilities"] = np.nan_to_num(scores).clip(0, 1)
 
 
+def _embedding(values: dict[str, Any]) -> None:
+    vector = values["vector"]
+    length = float(np.linalg.norm(vector.astype(float)))
+    if not 0 < length < math.inf:
+        raise HarError("vector must hold finite numbers, and not only zeros")
+    if not math.isclose(length, 1, abs_tol=0.01):
+        values["vector"] = (vector.astype(float) / length).astype(np.float32)
+
+
 def _activity(values: dict[str, Any]) -> None:
     if len(values["probabilities"]) not in (0, len(values["labels"])):
         raise HarError("probabilities and labels differ in length")
@@ -183,6 +193,7 @@ CHECKS: dict[type, Callable[[dict[str, Any]], None]] = {
     Skeletons: _skeletons,
     DetectedObject: _detected_object,
     Objects: _detections,
+    Embedding: _embedding,
     CounterObject: _counter_object,
     Counter: _objects,
     Activity: _activity,

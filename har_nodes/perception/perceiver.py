@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from har_nodes.perception.networks.runtimes import RuntimeSettings
-from har_nodes.perception.networks.weights import TASKS, describe, weights_folder
+from har_nodes.perception.networks.weights import YOLO_TASKS, describe, weights_folder
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
 from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
 from har_nodes.records import Frame, Objects, Skeletons
@@ -20,7 +20,7 @@ class Perceiver:
         self, weights: Path | None = None, every_frame: bool = False, runtime: RuntimeSettings | None = None
     ) -> None:
         self._weights, self._every_frame, self._runtime = weights, every_frame, runtime or RuntimeSettings()
-        pose, detector = (describe(weights_folder(weights), task) for task in TASKS)
+        pose, detector = (describe(weights_folder(weights), task) for task in YOLO_TASKS)
         self.class_names = detector.class_names
         self.signature = f"{pose.id}-{detector.id}-{_REVISION}{'-every' if every_frame else ''}"
 

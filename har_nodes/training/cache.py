@@ -1,10 +1,9 @@
 """Skeletons and objects of any file, with the networks' output kept so that they run once for each."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,12 +12,12 @@ from har_nodes import storage
 from har_nodes.errors import HarError
 from har_nodes.recordings.jsonl import read_jsonl, write_jsonl
 from har_nodes.recordings.sources import read_source, source_kind
-from har_nodes.records import Frame, Objects, Skeletons
+from har_nodes.records import Embedding, Frame, Objects, Skeletons
 
 if TYPE_CHECKING:
     from har_nodes.perception.perceiver import Perceiver
 
-Seen = Skeletons | Objects
+Seen = Skeletons | Objects | Embedding
 
 
 class BadFile(HarError):
@@ -89,9 +88,4 @@ def _records(path: Path) -> Iterator[object]:
 
 def digest(path: Path) -> str:
     """Name a file or a bag's folder by its content, so that moving it to another label costs nothing."""
-    content = hashlib.sha256()
-    for part in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
-        with part.open("rb") as file:
-            for block in iter(partial(file.read, 1 << 20), b""):
-                content.update(block)
-    return content.hexdigest()[:32]
+    return storage.sha256(*sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path])[:32]

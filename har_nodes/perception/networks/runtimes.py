@@ -51,7 +51,7 @@ def choose_runtime(settings: RuntimeSettings) -> str:
 
 
 def load(path: Path, settings: RuntimeSettings) -> Runner:
-    """Return a function from a (1, 3, H, W) blob to the network's outputs, valid until its next call."""
+    """Return a function from one input to the network's outputs, valid until its next call."""
     loader = _load_openvino if choose_runtime(settings) == "openvino" else _load_onnxruntime
     return loader(path, settings)
 
