@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from har_nodes.counter.calibration import Calibration
-from har_nodes.counter.gallery import VIEWS, Gallery
+from har_nodes.counter.calibration.calibration import Calibration
+from har_nodes.counter.naming.gallery import VIEWS, Gallery
 from har_nodes.records import Frame, Header
 
 random = np.random.default_rng(0)

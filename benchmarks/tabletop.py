@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from har_nodes.counter.gallery import Gallery
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
 from har_nodes.perception.perceiver import Perceiver
 from har_nodes.recordings.video import read_video

@@ -11,7 +11,7 @@ from har_nodes.cli.camera import CameraOptions, camera_options
 from har_nodes.errors import HarError
 
 if TYPE_CHECKING:
-    from har_nodes.counter.calibration import Calibration
+    from har_nodes.counter.calibration.calibration import Calibration
     from har_nodes.records import Frame
 
 UNITS_MM = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
@@ -65,9 +65,9 @@ def command(
              har calibrate --size 1200x600
              har calibrate --size 1200x600 --corners 91,354 561,296 485,149 118,184 --source counter.jpg
     """
-    from har_nodes.counter.calibrating import first_still
-    from har_nodes.counter.calibration import Calibration, default_calibration_path
-    from har_nodes.counter.pattern import write_pattern
+    from har_nodes.counter.calibration.calibration import Calibration, default_calibration_path
+    from har_nodes.counter.calibration.pattern import write_pattern
+    from har_nodes.counter.calibration.stills import first_still
 
     if sum((pattern is not None, bool(size or corners), check)) > 1:
         raise HarError("give only one of --pattern, --size and --check")
@@ -124,8 +124,8 @@ def parse_point(text: str) -> tuple[float, float]:
 def _calibrate(
     camera: CameraOptions, size_mm: tuple[float, float], corners_px: list[tuple[float, float]]
 ) -> "tuple[Frame, Calibration]":
-    from har_nodes.counter.calibrating import find_pattern, first_still
-    from har_nodes.counter.calibration import Calibration
+    from har_nodes.counter.calibration.calibration import Calibration
+    from har_nodes.counter.calibration.stills import find_pattern, first_still
     from har_nodes.recordings.photos import MAX_SIDE_PX, SUFFIXES
 
     if corners_px:
@@ -164,7 +164,7 @@ def _summary(calibration: "Calibration") -> str:
 
 
 def _refuse_other_file(path: Path) -> None:
-    from har_nodes.counter.calibration import Calibration
+    from har_nodes.counter.calibration.calibration import Calibration
 
     try:
         Calibration.load(path)
@@ -175,7 +175,7 @@ def _refuse_other_file(path: Path) -> None:
 def _write_snapshot(path: Path | None, frame: "Frame", calibration: "Calibration | None") -> None:
     import cv2
 
-    from har_nodes.counter.calibrating import snapshot
+    from har_nodes.counter.calibration.stills import snapshot
     from har_nodes.storage import replacing
 
     if path is not None:

@@ -11,7 +11,7 @@ import click
 
 from har_nodes.cli import options
 from har_nodes.cli.camera import CameraOptions, camera_options
-from har_nodes.counter.gallery import VIEWS, Gallery, default_gallery_path, object_name
+from har_nodes.counter.naming.gallery import VIEWS, Gallery, default_gallery_path, object_name
 from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 from har_nodes.recordings.photos import SUFFIXES, read_photo
@@ -116,7 +116,7 @@ def _photo_files(paths: Sequence[Path]) -> Iterator[Path]:
 
 def _still_needed(recipe_name: str, recipes: Path | None, stored: Gallery, weights: Path | None) -> list[str]:
     """Return the recipe's ingredients and tools that neither the gallery nor the detector can name."""
-    from har_nodes.counter.naming import producible_names
+    from har_nodes.counter.naming.classes import producible_names
     from har_nodes.perception.networks.weights import detector_classes
     from har_nodes.recipes.book import RecipeBook
 
@@ -136,15 +136,15 @@ def _still_needed(recipe_name: str, recipes: Path | None, stored: Gallery, weigh
 def _watch(
     names: Sequence[str], path: Path, camera: CameraOptions, calibration: Path | None, weights: Path | None
 ) -> None:
-    from har_nodes.counter.calibration import Calibration
-    from har_nodes.counter.set_downs import SetDowns
+    from har_nodes.counter.calibration.calibration import Calibration
+    from har_nodes.counter.enrollment import Enrollment
 
-    set_downs = SetDowns(_observe(camera, weights), Calibration.load(calibration))
-    set_downs.wait_until_ready()
+    enrollment = Enrollment(_observe(camera, weights), Calibration.load(calibration))
+    enrollment.wait_until_ready()
     for name in names:
         _say(f"Set the {name} down on the counter and take your hand away, {VIEWS} times.")
         new = Gallery()
-        for count, (crop, mask) in enumerate(islice(set_downs.next_object(), VIEWS), 1):
+        for count, (crop, mask) in enumerate(islice(enrollment.next_object(), VIEWS), 1):
             new.add(name, crop, mask)
             _say(f"{count} of {VIEWS}" + (". Now another side, in another place." if count < VIEWS else ""))
         if not new.names:

@@ -1,7 +1,7 @@
 """Watches the counter for as long as the camera stays where it is, and spends as little on it as it can.
 
-A picture like the last costs one subtraction. Any other gets a glance and goes to the mixture of Gaussians.
-It is compared in full with the still scene when something has come to rest, and otherwise now and then.
+A picture like the last costs one subtraction. Any other gets a coarse comparison and goes to the mixture of
+Gaussians. It is compared in full with the still scene when something has come to rest, and now and then.
 """
 
 import math
@@ -9,25 +9,24 @@ import math
 import cv2
 import numpy as np
 
-from har_nodes.counter.actions import find_actions
-from har_nodes.counter.calibration import Calibration
-from har_nodes.counter.camera_motion import Corners, View
-from har_nodes.counter.doubts import Doubts
-from har_nodes.counter.gallery import Gallery
-from har_nodes.counter.inventory import Inventory
-from har_nodes.counter.look import Look
-from har_nodes.counter.motion import MotionDetector, halved, reduced
-from har_nodes.counter.placement import Placement
+from har_nodes.counter.actions.context import FrameContext, UncertainMasks
+from har_nodes.counter.actions.decisions import find_actions
+from har_nodes.counter.actions.detections import RecentDetections
+from har_nodes.counter.actions.inventory import Inventory
+from har_nodes.counter.actions.stocktaking import name_by_color, take_detections, take_islands
+from har_nodes.counter.background.camera_motion import CameraState, Corners
+from har_nodes.counter.background.motion import MotionDetector, halved, reduced
+from har_nodes.counter.background.scene import StillScene
+from har_nodes.counter.calibration.calibration import Calibration
+from har_nodes.counter.calibration.placement import Placement
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.counter.regions import rank
-from har_nodes.counter.scene import StillScene
 from har_nodes.counter.settings import CounterSettings
-from har_nodes.counter.sightings import Sightings
-from har_nodes.counter.stocktaking import name_by_color, take_detections, take_islands
 from har_nodes.records import Frame, Objects, Skeletons
 
 STEADY_S = 0.28
 AFTERMATH_S = 0.7
-"""For this long after the last difference between frames, each still gets a glance."""
+"""For this long after the last difference between frames, each still gets a coarse comparison."""
 
 COMPARE_EVERY_S = 0.65
 WHILE_IN_USE_S = 0.15
@@ -49,25 +48,25 @@ class Viewpoint:
         self._motion = MotionDetector(picture, frame.header.stamp_s)
         self._scene = StillScene(picture, frame.header.stamp_s)
         self._corners = Corners(picture)
-        self._sightings = Sightings(frame.image_bgr.shape[1::-1], picture.shape[:2])
+        self._detections = RecentDetections(frame.image_bgr.shape[1::-1], picture.shape[:2])
         self.placement = Placement(frame, picture.shape[:2], calibration)
-        self._doubts: Doubts | None = None
-        self._view, self._undecided = View.SAME, False
+        self._uncertain: UncertainMasks | None = None
+        self._camera, self._undecided = CameraState.SAME, False
         self._differed_s = self._compared_s = self._found_s = frame.header.stamp_s
         self._surveyed_s = -math.inf
 
     @property
     def steady(self) -> bool:
-        return self._doubts is not None
+        return self._uncertain is not None
 
     @property
     def lost(self) -> bool:
-        return self._view is View.LOST
+        return self._camera is CameraState.LOST
 
     def hear(self, record: Skeletons | Objects) -> None:
         header = record.header
         if header.frame_id == self._first.frame_id and header.stamp_ns >= self._first.stamp_ns:
-            self._sightings.update(record)
+            self._detections.update(record)
 
     def see(self, frame: Frame, settings: CounterSettings, last: bool = False) -> bool:
         """Bring the inventory up to date, or return False if the camera has moved."""
@@ -76,21 +75,25 @@ class Viewpoint:
             self._differed_s = stamp_s
         compare = last or self._is_due(stamp_s)
         if compare or not self.steady or stamp_s - self._differed_s < AFTERMATH_S:
-            compare = self._glance(picture, stamp_s, compare)
+            compare = self._compare_coarsely(picture, stamp_s, compare)
         if not self.lost:
             self._found_s = stamp_s
         for item in self._inventory.items:
-            item.hidden = self._view is not View.SAME or item.region.share(self._scene.glance.changed) > 0.25
-        if self._view is not View.SAME:
-            return self._view is not View.SHIFTED and self.steady and stamp_s - self._found_s < LOST_S
+            item.hidden = (
+                self._camera is not CameraState.SAME or item.region.share(self._scene.coarse.changed) > 0.25
+            )
+        if self._camera is not CameraState.SAME:
+            return (
+                self._camera is not CameraState.SHIFTED and self.steady and stamp_s - self._found_s < LOST_S
+            )
         if (self.steady or compare) and self.placement.check(frame):
             self._inventory.items = [x for x in self._inventory.items if self.placement.watches(x.region)]
         if compare:
             self._compared_s = stamp_s
             self._scene.compare(self._corners.steadied(picture))
-            self._judge(self._look(frame, settings, last))
-        elif self.steady and self._sightings.has_unread:
-            take_detections(self._look(frame, settings), self._inventory)
+            self._judge(self._context(frame, settings, last))
+        elif self.steady and self._detections.has_unread:
+            take_detections(self._context(frame, settings), self._inventory)
         return True
 
     def _picture(self, frame: Frame) -> np.ndarray:
@@ -105,50 +108,54 @@ class Viewpoint:
         waited_s = stamp_s - self._compared_s
         if not self.steady:
             return waited_s >= STEADY_S
-        changed = self._scene.glance.changed
+        changed = self._scene.coarse.changed
         someone_close = np.count_nonzero(changed) > 0.3 * changed.size
         if stamp_s - self._differed_s < AFTERMATH_S and (someone_close or self._inventory.is_in_use):
             return waited_s > WHILE_IN_USE_S
         return (self._undecided or self._differed_s > self._compared_s - 0.3) and waited_s > COMPARE_EVERY_S
 
-    def _glance(self, picture: np.ndarray, stamp_s: float, compare: bool) -> bool:
+    def _compare_coarsely(self, picture: np.ndarray, stamp_s: float, compare: bool) -> bool:
         """Follow the motion and, if in doubt, the camera; return whether to compare in full."""
-        shaky = self._motion.widespread or self._corners.trembles or self._view is not View.SAME
+        shaky = self._motion.widespread or self._corners.trembles or self._camera is not CameraState.SAME
         checked = compare or shaky or self._dark != self._began_dark or not self.steady
         if checked and not self._is_in_place(picture):
             return False
-        glance = self._scene.glance
-        glance.take(halved(self._corners.steadied(picture)), stamp_s, self._motion.noise)
-        self._motion.update(picture, glance.relit, stamp_s)
+        coarse = self._scene.coarse
+        coarse.take(halved(self._corners.steadied(picture)), stamp_s, self._motion.noise)
+        self._motion.update(picture, coarse.relit, stamp_s)
         if self.steady and not compare:
-            compare = glance.something_came_to_rest(self._motion, self._sightings.bodies(stamp_s)[0], stamp_s)
+            compare = coarse.something_came_to_rest(
+                self._motion, self._detections.bodies(stamp_s)[0], stamp_s
+            )
         if not checked and (compare or self._motion.widespread):
             return self._is_in_place(picture) and compare
         return compare
 
     def _is_in_place(self, picture: np.ndarray) -> bool:
         if self._dark != self._began_dark:
-            self._view = View.DARK if self._dark else View.SHIFTED
+            self._camera = CameraState.DARK if self._dark else CameraState.SHIFTED
         else:
-            self._view = self._corners.view(picture, (item.region for item in self._inventory.items))
+            self._camera = self._corners.camera_state(
+                picture, (item.region for item in self._inventory.items)
+            )
         if not self.steady and self._corners.trembles:
-            self._view = View.SHIFTED
-        return self._view is View.SAME
+            self._camera = CameraState.SHIFTED
+        return self._camera is CameraState.SAME
 
-    def _look(self, frame: Frame, settings: CounterSettings, last: bool = False) -> Look:
+    def _context(self, frame: Frame, settings: CounterSettings, last: bool = False) -> FrameContext:
         stamp_s = frame.header.stamp_s
-        self._doubts = self._doubts or Doubts(*self._sightings.bodies(stamp_s))
-        state = (self._scene, self._motion, self._doubts, self._sightings, self.placement, self._gallery)
-        return Look(stamp_s, frame.image_bgr, *state, settings, last)
+        self._uncertain = self._uncertain or UncertainMasks(*self._detections.bodies(stamp_s))
+        state = (self._scene, self._motion, self._uncertain, self._detections, self.placement, self._gallery)
+        return FrameContext(stamp_s, frame.image_bgr, *state, settings, last)
 
-    def _judge(self, look: Look) -> None:
+    def _judge(self, context: FrameContext) -> None:
         inventory = self._inventory
-        take_detections(look, inventory)
-        self._undecided = find_actions(look, inventory)
-        self._scene.brief_the_glance()
-        if look.stamp_s - self._surveyed_s > SURVEY_EVERY_S or look.stamp_s - self._differed_s >= 0.3:
-            name_by_color(look, inventory)
-            take_islands(look, inventory, first=self._surveyed_s == -math.inf)
-            self._surveyed_s = look.stamp_s
+        take_detections(context, inventory)
+        self._undecided = find_actions(context, inventory)
+        self._scene.update_coarse_reference()
+        if context.stamp_s - self._surveyed_s > SURVEY_EVERY_S or context.stamp_s - self._differed_s >= 0.3:
+            name_by_color(context, inventory)
+            take_islands(context, inventory, first=self._surveyed_s == -math.inf)
+            self._surveyed_s = context.stamp_s
         if any(item.news for item in inventory.items) or (self._corners.worn and not self._undecided):
             self._corners.pick(self._scene.before.astype(np.uint8))

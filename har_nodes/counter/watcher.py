@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from har_nodes.counter.calibration import Calibration
-from har_nodes.counter.camera_motion import robot_moved
-from har_nodes.counter.gallery import Gallery
-from har_nodes.counter.inventory import Inventory
+from har_nodes.counter.actions.inventory import Inventory
+from har_nodes.counter.background.camera_motion import robot_moved
+from har_nodes.counter.calibration.calibration import Calibration
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.counter.settings import CounterSettings
 from har_nodes.counter.viewpoint import Viewpoint
 from har_nodes.records import Action, Counter, CounterObject, Frame, Objects, RobotPose, Skeletons
 
-LOOK_EVERY_S = 0.085
+FRAME_PERIOD_S = 0.085
 """A little under a tenth of a second, so that cameras at 10 and at 30 Hz are looked at alike."""
 
 REPORT_EVERY_S = 0.25
@@ -38,7 +38,7 @@ class CounterWatcher:
         self._pose_s = -math.inf
         self._viewpoint: Viewpoint | None = None
         self._suspended = False
-        self._looked_s = self._reported_s = -math.inf
+        self._processed_s = self._reported_s = -math.inf
         self._reported: tuple = ()
 
     def update(self, record: Frame | Skeletons | Objects | RobotPose) -> Counter | None:
@@ -49,7 +49,7 @@ class CounterWatcher:
             self._driving = robot_moved(self._pose, record) and not self.settings.counter_fixed
             self._drove |= self._driving
             # Odometry has a clock of its own, so its age is told by the camera's.
-            self._pose, self._pose_s = record, self._looked_s
+            self._pose, self._pose_s = record, self._processed_s
         elif self._viewpoint is not None:
             self._viewpoint.hear(record)
         return None
@@ -76,9 +76,9 @@ class CounterWatcher:
         ):
             self.reset()
         self._frame = frame
-        if stamp_s - self._looked_s < LOOK_EVERY_S:
+        if stamp_s - self._processed_s < FRAME_PERIOD_S:
             return None
-        self._looked_s = stamp_s
+        self._processed_s = stamp_s
         viewpoint = self._viewpoint
         driven = self._drove or (self._driving and stamp_s - self._pose_s < ODOMETRY_LASTS_S)
         if viewpoint is None or driven or not viewpoint.see(frame, self.settings):

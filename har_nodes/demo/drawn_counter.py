@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from har_nodes.counter.gallery import Gallery
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.records import Action, Frame, Header
 
 Place = tuple[float, float]

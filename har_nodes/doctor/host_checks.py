@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from har_nodes.classifier.model import Model
-from har_nodes.counter.calibration import Calibration
-from har_nodes.counter.gallery import Gallery
-from har_nodes.counter.naming import producible_names
+from har_nodes.counter.calibration.calibration import Calibration
+from har_nodes.counter.naming.classes import producible_names
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.doctor.findings import Finding, Verdict, judge
 from har_nodes.errors import HarError
 from har_nodes.perception.networks.weights import detector_classes

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from har_nodes.classifier.model import Model
-from har_nodes.counter.calibration import Calibration
-from har_nodes.counter.gallery import Gallery
-from har_nodes.counter.naming import producible_names
+from har_nodes.counter.calibration.calibration import Calibration
+from har_nodes.counter.naming.classes import producible_names
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
 from har_nodes.fusion.fusion import Fusion
 from har_nodes.perception.networks.runtimes import RuntimeSettings

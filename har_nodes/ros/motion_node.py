@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from har_nodes.counter.calibration import Calibration, default_calibration_path
-from har_nodes.counter.gallery import Gallery, default_gallery_path
-from har_nodes.counter.naming import producible_names
+from har_nodes.counter.calibration.calibration import Calibration, default_calibration_path
+from har_nodes.counter.naming.classes import producible_names
+from har_nodes.counter.naming.gallery import Gallery, default_gallery_path
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
 from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.perception.networks.weights import detector_classes

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from scenes.tilted_counter import CORNERS_MM, GRID_MM, Camera
 
 from har_nodes.cli.calibrate import command, parse_size
-from har_nodes.counter.calibration import Calibration
+from har_nodes.counter.calibration.calibration import Calibration
 from har_nodes.errors import HarError
 
 CAMERA = Camera()

@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from scenes.cartons import on_counter, photo
 
 from har_nodes.cli.enroll import command
-from har_nodes.counter.gallery import Gallery
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.demo.drawn_counter import SHAPES, STEP_S, DrawnCounter, Step, drawn_views
 from har_nodes.errors import HarError
 

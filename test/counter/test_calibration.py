@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scenes.tilted_counter import CORNERS_MM, GRID_MM, SIZE_MM, Camera
 
 from har_nodes import storage
-from har_nodes.counter.calibrating import first_still
-from har_nodes.counter.calibration import Calibration
-from har_nodes.counter.pattern import PAPERS_MM, find_sheets, write_pattern
+from har_nodes.counter.calibration.calibration import Calibration
+from har_nodes.counter.calibration.pattern import PAPERS_MM, find_sheets, write_pattern
+from har_nodes.counter.calibration.stills import first_still
 from har_nodes.errors import HarError
 from har_nodes.records import Frame, Header
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from scenes.cartons import CARTONS, carton, on_counter, photo
 
 from har_nodes import storage
-from har_nodes.counter.cutout import cut_out
-from har_nodes.counter.gallery import MAX_VIEWS, Gallery, bhattacharyya, reject_distance
-from har_nodes.counter.histograms import VIEW_SIZE, paper_histogram, view_histogram
+from har_nodes.counter.naming.cutout import cut_out
+from har_nodes.counter.naming.gallery import MAX_VIEWS, Gallery, bhattacharyya, reject_distance
+from har_nodes.counter.naming.histograms import VIEW_SIZE, paper_histogram, view_histogram
 from har_nodes.errors import HarError
 from har_nodes.research.datasets.object_views import read_views
 

@@ -10,7 +10,7 @@ from scenes.filming import at, edited, events, granite, lit, noise, shaded, time
 from scenes.tilted_counter import CORNERS_MM, Camera
 from scenes.tilted_counter import SIZE_MM as KITCHEN_MM
 
-from har_nodes.counter.calibration import Calibration
+from har_nodes.counter.calibration.calibration import Calibration
 from har_nodes.demo.drawn_counter import CEREAL, SIZE_MM, DrawnCounter, Step
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.scorer import RecipeScorer, RecipeSettings

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from scenes.filming import edited, events, noise, watch, wood
 
 from har_nodes.cli.enroll import command as enroll
-from har_nodes.counter.gallery import Gallery
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
 from har_nodes.demo.drawn_counter import CEREAL, SHAPES, drawn_views
 from har_nodes.fusion.pipeline import Pipeline, replay

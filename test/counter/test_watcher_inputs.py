@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scenes.filming import at, edited, events, gallery, watch
 
-from har_nodes.counter.gallery import Gallery
-from har_nodes.counter.naming import joined_name, producible_names
+from har_nodes.counter.naming.classes import joined_name, producible_names
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
 from har_nodes.demo.drawn_counter import DrawnCounter, Shape, Step
 from har_nodes.records import Action, DetectedObject, Frame, Header, Objects, Skeleton, Skeletons

@@ -1,6 +1,6 @@
 import cv2
 
-from har_nodes.counter.gallery import Gallery
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
 from har_nodes.demo.drawn_counter import CEREAL, SHAPES, drawn_views
 from har_nodes.fusion.episodes import RecipeEpisodes

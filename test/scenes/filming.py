@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from har_nodes.counter.gallery import Gallery
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
 from har_nodes.demo.drawn_counter import SURFACE_BGR, drawn_gallery
 from har_nodes.records import Action

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from har_nodes.counter.pattern import write_pattern
+from har_nodes.counter.calibration.pattern import write_pattern
 from har_nodes.records import Frame, Header
 
 SIZE_MM = (1200.0, 600.0)

@@ -3,7 +3,7 @@ from itertools import islice
 import pytest
 from bag_writing import write_bag
 
-from har_nodes.counter.gallery import default_gallery_path
+from har_nodes.counter.naming.gallery import default_gallery_path
 from har_nodes.demo.drawn_counter import CEREAL, drawn_gallery
 from har_nodes.errors import HarError
 from har_nodes.recipes.book import RecipeBook

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from har_nodes.markdown import markdown_table
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.scorer import RecipeScorer
-from har_nodes.research.benchmarks.breakfast_trials import Scenario, Trial, run_trials
+from har_nodes.research.benchmarks.breakfast_trials import DishTrial, Scenario, run_trials
 from har_nodes.research.datasets.breakfast import (
     OBJECTS_WITH_VESSELS,
     Performance,
@@ -121,7 +121,11 @@ def _median(values: Sequence[float]) -> float | None:
 
 
 def _accuracy(
-    clean: Sequence[Trial], rule: Rule, book: RecipeBook, performances: Sequence[Performance], how: Scenario
+    clean: Sequence[DishTrial],
+    rule: Rule,
+    book: RecipeBook,
+    performances: Sequence[Performance],
+    how: Scenario,
 ) -> Figures:
     scenarios = (replace(how, strays=True, seed=seed) for seed in range(STRAY_SEEDS))
     noisy = [trial for scenario in scenarios for trial in run_trials(rule, book, performances, scenario)]
@@ -134,7 +138,7 @@ def _accuracy(
     }
 
 
-def _timing(trials: Sequence[Trial]) -> Figures:
+def _timing(trials: Sequence[DishTrial]) -> Figures:
     """The medians are over the recipes that end up right, from when the answer is right for good."""
     delays_s, leads_s = [], []
     for trial in trials:
@@ -159,7 +163,7 @@ def _timing(trials: Sequence[Trial]) -> Figures:
 def _assistance(
     book: RecipeBook,
     performances: Sequence[Performance],
-    stocked: Sequence[Trial],
+    stocked: Sequence[DishTrial],
     at: float,
     reach_at: float,
 ) -> Figures:

@@ -34,7 +34,7 @@ class Scenario:
 
 
 @dataclass(frozen=True)
-class Trial:
+class DishTrial:
     """One dish. `answers` has the stamp and recipe of each message during it; `announced`, stamp and item."""
 
     performance: Performance
@@ -49,8 +49,8 @@ class Trial:
 
 def run_trials(
     rule: Rule, book: RecipeBook, performances: Sequence[Performance], scenario: Scenario
-) -> list[Trial]:
-    trials: list[Trial] = []
+) -> list[DishTrial]:
+    trials: list[DishTrial] = []
     for person in sorted({performance.person for performance in performances}):
         generator = random.Random(f"{scenario.seed} {person}")
         dishes = [performance for performance in performances if performance.person == person]
@@ -61,7 +61,7 @@ def run_trials(
 
 def _morning(
     rule: Rule, book: RecipeBook, dishes: Sequence[Performance], scenario: Scenario, generator: random.Random
-) -> Iterator[Trial]:
+) -> Iterator[DishTrial]:
     moves = [move for dish in dishes for move in dish.moves(scenario.objects, scenario.at)]
     if scenario.strays:
         moves += stray_moves(dishes[-1].end_s, generator)
@@ -81,7 +81,7 @@ def _morning(
         announced += [(scores.header.stamp_s, item) for event in events for item in event.items]
     for dish in dishes:
         _, verdict = answers[bisect_left(answers, (dish.end_s + VERDICT_AFTER_S - 1e-6,))]
-        yield Trial(dish, verdict, _during(dish, answers), _during(dish, announced))
+        yield DishTrial(dish, verdict, _during(dish, answers), _during(dish, announced))
 
 
 def _during(dish: Performance, stamped: Sequence[tuple[float, str]]) -> list[tuple[float, str]]:

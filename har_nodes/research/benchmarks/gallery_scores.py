@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from har_nodes.counter.cutout import cut_out
-from har_nodes.counter.gallery import VIEWS, Gallery, Sample
-from har_nodes.counter.histograms import paper_histogram
+from har_nodes.counter.naming.cutout import cut_out
+from har_nodes.counter.naming.gallery import VIEWS, Gallery, Segment
+from har_nodes.counter.naming.histograms import paper_histogram
 from har_nodes.errors import HarError
 from har_nodes.research.datasets.object_views import ObjectView
 
@@ -42,12 +42,12 @@ class Described:
 
     photo: ObjectView
     histograms: dict[str, np.ndarray]
-    sample: Sample
-    changed_samples: dict[str, Sample]
+    segment: Segment
+    changed_segments: dict[str, Segment]
 
 
 @dataclass(frozen=True)
-class Trial:
+class PhotoAnswers:
     """The answers for one photo; "" is a rejection."""
 
     source: str
@@ -60,16 +60,16 @@ class Trial:
 @dataclass(frozen=True)
 class SetScores:
     errors: dict[str, dict[str, float]]
-    trials: list[Trial]
+    trials: list[PhotoAnswers]
 
 
 def describe_photo(photo: ObjectView) -> Described:
     image, mask = photo.image_bgr, cut_out(photo.image_bgr)
-    sample = Sample(image, mask)
+    segment = Segment(image, mask)
     histograms = {
         "the paper's, whole photo": paper_histogram(image, np.ones_like(mask)),
         "the paper's, cut out": paper_histogram(image, mask),
-        "ours": sample.view,
+        "ours": segment.view,
     }
     scale = SMALL_SIDE_PX / max(cv2.boundingRect(mask.view(np.uint8))[2:])
     small, cover = (
@@ -77,10 +77,10 @@ def describe_photo(photo: ObjectView) -> Described:
         for picture in (image, mask * np.uint8(255))
     )
     changed = {
-        change: Sample((small * gains).clip(0, 255).astype(np.uint8), cover)
+        change: Segment((small * gains).clip(0, 255).astype(np.uint8), cover)
         for change, gains in GAINS_BGR.items()
     }
-    return Described(photo, histograms, sample, changed)
+    return Described(photo, histograms, segment, changed)
 
 
 def score_set(photos: Sequence[Described]) -> SetScores:
@@ -118,7 +118,7 @@ def _error(kind: str, distance: Callable, enrolled: list[Described], tested: lis
     return float(np.mean([each.photo.name != enrolled[nearest].photo.name for each, nearest in pairs]))
 
 
-def _trials(enrolled: list[Described], tested: list[Described]) -> Iterator[Trial]:
+def _trials(enrolled: list[Described], tested: list[Described]) -> Iterator[PhotoAnswers]:
     gallery = Gallery()
     for each in enrolled:
         gallery.add(each.photo.name, each.photo.image_bgr)
@@ -127,6 +127,6 @@ def _trials(enrolled: list[Described], tested: list[Described]) -> Iterator[Tria
         others.merge(gallery)
         others.forget(name)
         for each in group:
-            changed = {change: gallery.identify(seen).name for change, seen in each.changed_samples.items()}
-            labels = (gallery.identify(each.sample).name, others.identify(each.sample).name)
-            yield Trial(each.photo.source, name, *labels, changed)
+            changed = {change: gallery.identify(seen).name for change, seen in each.changed_segments.items()}
+            labels = (gallery.identify(each.segment).name, others.identify(each.segment).name)
+            yield PhotoAnswers(each.photo.source, name, *labels, changed)

@@ -12,8 +12,8 @@ from har_nodes.markdown import markdown_table
 from har_nodes.research.benchmarks.gallery_scores import (
     DISTANCES,
     GAINS_BGR,
+    PhotoAnswers,
     SetScores,
-    Trial,
     describe_photo,
     score_set,
 )
@@ -77,7 +77,7 @@ def evaluate_object_views(folder: Path) -> GalleryReport:
     return GalleryReport(sets)
 
 
-def _overall(trials: Sequence[Trial]) -> dict[str, float]:
+def _overall(trials: Sequence[PhotoAnswers]) -> dict[str, float]:
     return {
         "named": _share([each.label == each.truth for each in trials]),
         "rejected": _share([not each.label_if_never_enrolled for each in trials]),
@@ -88,7 +88,7 @@ def _overall(trials: Sequence[Trial]) -> dict[str, float]:
     }
 
 
-def _per_object(trials: Sequence[Trial]) -> dict[str, dict[str, float]]:
+def _per_object(trials: Sequence[PhotoAnswers]) -> dict[str, dict[str, float]]:
     truths, labels = np.array([(each.truth, each.label) for each in trials]).T
     return {
         name: {

@@ -40,7 +40,7 @@ OBJECTS_WITH_VESSELS = {
 }
 
 
-class Step(NamedTuple):
+class LabelledStep(NamedTuple):
     label: str
     start_s: float
     end_s: float
@@ -58,7 +58,7 @@ class Performance:
 
     person: str
     dish: str
-    steps: tuple[Step, ...]
+    steps: tuple[LabelledStep, ...]
 
     @property
     def recipe(self) -> str:
@@ -124,12 +124,12 @@ def _label_files(folder: Path) -> Iterator[tuple[PurePath, bytes]]:
                 yield PurePath(member.name), file.read()
 
 
-def _steps(content: bytes) -> tuple[Step, ...]:
+def _steps(content: bytes) -> tuple[LabelledStep, ...]:
     labels = [label.attrib for label in ElementTree.fromstring(content).iter("MotionLabel")]
     if not labels:
         raise ValueError("a file holds no MotionLabel")
     return tuple(
-        Step(
+        LabelledStep(
             label["name"],
             (int(label["startPoint"]) - 1) / FRAMES_PER_S,
             int(label["endPoint"]) / FRAMES_PER_S,
@@ -144,7 +144,7 @@ def back_to_back(performances: Iterable[Performance]) -> list[Performance]:
     for performance in performances:
         by_s = shifted[-1].end_s - performance.start_s if shifted else 0.0
         steps = tuple(
-            Step(label, start_s + by_s, end_s + by_s) for label, start_s, end_s in performance.steps
+            LabelledStep(label, start_s + by_s, end_s + by_s) for label, start_s, end_s in performance.steps
         )
         shifted.append(Performance(performance.person, performance.dish, steps))
     return shifted

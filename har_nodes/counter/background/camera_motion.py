@@ -31,7 +31,7 @@ def robot_moved(before: RobotPose | None, now: RobotPose) -> bool:
     return step_m > MIN_SPEED_M_S * elapsed_s or turn_rad > MIN_TURN_RAD_S * elapsed_s
 
 
-class View(Enum):
+class CameraState(Enum):
     SAME = auto()
     SHIFTED = auto()
     LOST = auto()
@@ -56,10 +56,10 @@ class Corners:
         self._points = np.zeros((0, 2), np.float32) if corners is None else corners[:, 0]
         self.worn = False
 
-    def view(self, picture: np.ndarray, movable: Iterable[Region]) -> View:
+    def camera_state(self, picture: np.ndarray, movable: Iterable[Region]) -> CameraState:
         """Compare `picture` with the first; corners on `movable` regions may vanish at any time."""
         if len(self._points) < MIN_CORNERS:
-            return View.SAME
+            return CameraState.SAME
         detail = _detail(picture)
         found, status, error = cv2.calcOpticalFlowPyrLK(
             self._detail, detail, self._points, self._points.copy(), winSize=(13, 13), maxLevel=3
@@ -69,26 +69,26 @@ class Corners:
         stayed = seen & (np.linalg.norm(found - self._points - self._tremor, axis=1) < MAX_ERROR_PX)
         if stayed.mean() > 0.5:
             self._tremor = np.median((found - self._points)[stayed], axis=0)
-            return View.SHIFTED if np.abs(self._tremor).max() > MAX_TREMOR_PX else View.SAME
+            return CameraState.SHIFTED if np.abs(self._tremor).max() > MAX_TREMOR_PX else CameraState.SAME
         misfit = self._misfit(detail, np.column_stack([np.eye(2), self._tremor]))
         if seen.sum() >= MIN_CORNERS // 2:
             motion, _ = cv2.estimateAffinePartial2D(self._points[seen], found[seen], ransacReprojThreshold=1)
             if motion is not None and self._explains(self._misfit(detail, motion), misfit):
                 steps = cv2.transform(self._points[None], motion)[0] - self._points
                 self._tremor = steps.mean(axis=0)
-                return View.SHIFTED if np.abs(steps).max() > MAX_TREMOR_PX else View.SAME
+                return CameraState.SHIFTED if np.abs(steps).max() > MAX_TREMOR_PX else CameraState.SAME
         fixed = np.ones(len(seen), bool)
         for region in movable:
             fixed &= ~region.grown(5).mask[tuple(self._points.astype(int).T[::-1])]
         lost = fixed.sum() >= MIN_CORNERS and stayed[fixed].mean() < 0.1 and np.nanmean(misfit) > 0.7
-        return View.LOST if lost else View.SAME
+        return CameraState.LOST if lost else CameraState.SAME
 
     @property
     def trembles(self) -> bool:
         return bool(np.linalg.norm(self._tremor) > MAX_ERROR_PX)
 
     def steadied(self, picture: np.ndarray) -> np.ndarray:
-        """Return the picture last given to `view` without the camera's tremor."""
+        """Return the picture last given to `camera_state` without the camera's tremor."""
         if np.abs(self._tremor).max() < 0.3:
             return picture
         back = np.column_stack([np.eye(2), -self._tremor])

@@ -7,16 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from har_nodes.counter.doubts import Doubts
-from har_nodes.counter.gallery import Gallery, Match, Sample
-from har_nodes.counter.inventory import Item, colors_of
-from har_nodes.counter.motion import MotionDetector
-from har_nodes.counter.naming import counter_name
-from har_nodes.counter.placement import Placement
+from har_nodes.counter.actions.detections import RecentDetections
+from har_nodes.counter.actions.inventory import Item, colors_of
+from har_nodes.counter.background.motion import MotionDetector
+from har_nodes.counter.background.scene import StillScene
+from har_nodes.counter.calibration.placement import Placement
+from har_nodes.counter.naming.classes import counter_name
+from har_nodes.counter.naming.gallery import Gallery, Match, Segment
 from har_nodes.counter.regions import Region, connected_to, grow, rank, regions_of, union
-from har_nodes.counter.scene import StillScene
 from har_nodes.counter.settings import CounterSettings
-from har_nodes.counter.sightings import Sightings
 
 GAP_PX = 5
 RAY_PX = 45
@@ -24,15 +23,36 @@ TOGETHER_S = 0.8
 _DIRECTIONS = np.array([(math.cos(x), math.sin(x)) for x in np.linspace(0, math.tau, 24, endpoint=False)])
 
 
+class UncertainMasks:
+    """Three masks: a person who was in the first picture leaves a shape that is no removed object."""
+
+    def __init__(self, limbs: np.ndarray, people: np.ndarray) -> None:
+        self.no_object = limbs.copy()
+        self.near_people = people.copy()
+        self.unsurveyed = np.ones_like(limbs)
+
+    def vacate(self, mask: np.ndarray) -> None:
+        """Note that the object which the still scene shows in `mask` has turned up elsewhere."""
+        self.no_object |= mask
+        self.unsurveyed |= mask
+
+    def accept(self, mask: np.ndarray, uncovers: bool) -> None:
+        """Note that the still scene has been renewed in `mask`."""
+        self.no_object &= ~mask
+        self.near_people &= ~mask
+        if uncovers:
+            self.unsurveyed |= mask
+
+
 @dataclass(eq=False)
-class Look:
+class FrameContext:
     stamp_s: float
     image: np.ndarray
     """At full resolution."""
     scene: StillScene
     motion: MotionDetector
-    doubts: Doubts
-    sightings: Sightings
+    uncertain: UncertainMasks
+    detections: RecentDetections
     placement: Placement
     gallery: Gallery
     settings: CounterSettings
@@ -40,7 +60,7 @@ class Look:
     """The input has ended, which counts as the end of motion."""
 
     def __post_init__(self) -> None:
-        self.limbs, self.people = self.sightings.bodies(self.stamp_s)
+        self.limbs, self.people = self.detections.bodies(self.stamp_s)
 
     def rests(self, region: Region) -> bool:
         return self.last or self.motion.rests(region)
@@ -87,13 +107,13 @@ class Look:
     def color_match(self, region: Region) -> Match:
         if not self.gallery.names:
             return Match()
-        return self.gallery.identify(Sample(*self.placement.cut_out(self.image, region)))
+        return self.gallery.identify(Segment(*self.placement.cut_out(self.image, region)))
 
     def thing(self, region: Region) -> Item:
         """Describe and name what is now seen in `region`."""
         item = Item(region, colors_of(self.scene.now, region), self.color_match(region).name)
-        if sighting := self.sightings.at(region, self.stamp_s):
-            item.call(counter_name(sighting.class_name), sighting.probability)
+        if detection := self.detections.at(region, self.stamp_s):
+            item.call(counter_name(detection.class_name), detection.probability)
         return item
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from har_nodes.counter.gallery import Gallery
+from har_nodes.counter.naming.gallery import Gallery
 
 KITCHEN_NAMES = {"wine_glass": "glass"}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from har_nodes.counter.glance import Glance
+from har_nodes.counter.background.difference import CoarseDifference
 from har_nodes.counter.regions import (
     Region,
     Window,
@@ -53,11 +53,11 @@ class StillScene:
         self.changed = np.zeros(picture.shape[:2], bool)
         self.recolored = self.changed.copy()
         self._light = np.ones_like(self.now)
-        self.glance = Glance(picture, stamp_s)
+        self.coarse = CoarseDifference(picture, stamp_s)
 
     def compare(self, picture: np.ndarray) -> None:
-        """Compare in full the picture that the glance has just taken."""
-        self.now, self._light = _smoothed(picture), cv2.resize(self.glance.light, picture.shape[1::-1])
+        """Compare in full the picture that the coarse difference has just taken."""
+        self.now, self._light = _smoothed(picture), cv2.resize(self.coarse.light, picture.shape[1::-1])
         self.before = np.minimum(self._accepted * self._light, 255)
         # What was clipped to white may have been any brighter.
         np.copyto(self.before, np.maximum(self.before, self.now), where=self._accepted > CLIPPED)
@@ -80,14 +80,14 @@ class StillScene:
         cv2.copyTo(self.now / self._light, mask.view(np.uint8), self._accepted)
         self.before = cv2.copyTo(self.now, mask.view(np.uint8), self.before.copy())
         self.changed = self.changed & ~mask
-        self.glance.accept(mask)
+        self.coarse.accept(mask)
 
     def renew(self) -> None:
         """Take the whole of the present picture, with its light, as the still scene."""
         self._accepted = self.now.copy()
 
-    def brief_the_glance(self) -> None:
-        self.glance.expect(self._accepted, self.changed)
+    def update_coarse_reference(self) -> None:
+        self.coarse.expect(self._accepted, self.changed)
 
     def edges(self, region: Region) -> Edges:
         window = region.window(3)

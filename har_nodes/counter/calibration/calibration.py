@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from har_nodes import storage
-from har_nodes.counter.landmarks import MAX_LANDMARKS, find_landmarks, in_place
-from har_nodes.counter.pattern import CORNERS_MM, sheet_outline_px
-from har_nodes.counter.plane import MAX_BEND, Plane
-from har_nodes.counter.plane_fit import PlaneFit, fit_corners, fit_sheets
+from har_nodes.counter.calibration.landmarks import MAX_LANDMARKS, find_landmarks, in_place
+from har_nodes.counter.calibration.pattern import CORNERS_MM, sheet_outline_px
+from har_nodes.counter.calibration.plane import MAX_BEND, Plane, PlaneFit, fit_corners, fit_sheets
 from har_nodes.errors import HarError
 from har_nodes.records import Frame
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from har_nodes.counter.naming import joined_name
+from har_nodes.counter.naming.classes import joined_name
 from har_nodes.counter.regions import Region
 from har_nodes.records import Action
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from har_nodes.counter.calibration import Calibration
-from har_nodes.counter.pattern import find_sheets
+from har_nodes.counter.calibration.calibration import Calibration
+from har_nodes.counter.calibration.pattern import find_sheets
 from har_nodes.errors import HarError
 from har_nodes.records import Frame
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from har_nodes.counter.calibration import Calibration
-from har_nodes.counter.gallery import Gallery
+from har_nodes.counter.calibration.calibration import Calibration
+from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.counter.settings import CounterSettings
 from har_nodes.counter.watcher import CounterWatcher
 from har_nodes.records import Action, Counter, Frame, Objects, Skeletons
 
 
-class SetDowns:
+class Enrollment:
     """Watches one stream of records, through the enrollment of one object after another."""
 
     def __init__(

@@ -10,7 +10,7 @@ from har_nodes.counter.regions import Region, grow, rank
 PICTURE_PIXELS = 320 * 240
 MIN_SIDE_PX = 32
 MEMORY_S = 0.23
-"""The mixture's time constant: a new color becomes the background once it has held for two looks."""
+"""The mixture's time constant: a new color becomes the background once it has held for two frames."""
 
 REST_S = 0.13
 MIN_STEP = 10
@@ -54,7 +54,7 @@ class MotionDetector:
         return np.count_nonzero(steps > max(MIN_STEP, 6 * self.noise)) > 6
 
     def update(self, picture: np.ndarray, relit: np.ndarray, stamp_s: float) -> None:
-        """Take one look. The mixture sees `relit`, the halved picture without changes of light."""
+        """Take one frame. The mixture sees `relit`, the halved picture without changes of light."""
         self._seen, small = halved(picture), relit
         steps = cv2.subtract(small, self._small, dtype=cv2.CV_16S)[::2, ::2, 1]
         # Differences between neighbors cancel a change of light, and the median ignores what moves.

@@ -7,18 +7,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from har_nodes.counter.naming import LIVING, counter_name, is_credible
+from har_nodes.body import BONES_M, part
+from har_nodes.counter.naming.classes import LIVING, counter_name, is_credible
 from har_nodes.counter.regions import Region, box_overlap
 from har_nodes.records import SEEN, Objects, Skeleton, Skeletons
 
 SKELETONS_LAST_S = 1.0
 OBJECTS_LAST_S = 2.5
+_LIMBS = [bone for bone in BONES_M if part(bone[1]) in ("elbow", "wrist", "knee", "ankle")]
 
 Masks = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Detection:
     """A detection, with its box in the reduced picture."""
 
     stamp_s: float
@@ -31,13 +33,13 @@ class Sighting:
         return not counter_name(self.class_name)
 
 
-class Sightings:
+class RecentDetections:
     def __init__(self, image_size: tuple[int, ...], shape: tuple[int, ...]) -> None:
         self._image_size, self._shape = image_size, shape
         self._skeletons: Skeletons | None = None
         self._bodies: tuple[tuple, Masks] | None = None
-        self._batches: deque[list[Sighting]] = deque([[]], maxlen=4)
-        self._unread: deque[Sighting] = deque(maxlen=200)
+        self._batches: deque[list[Detection]] = deque([[]], maxlen=4)
+        self._unread: deque[Detection] = deque(maxlen=200)
 
     def update(self, record: Skeletons | Objects) -> None:
         if isinstance(record, Skeletons):
@@ -48,7 +50,7 @@ class Sightings:
             x for x in record.objects if np.isfinite(x.box_px).all() and is_credible(x.name, x.probability)
         )
         stamp_s = record.header.stamp_s
-        self._batches.append([Sighting(stamp_s, x.name, x.probability, x.box_px * scale) for x in boxed])
+        self._batches.append([Detection(stamp_s, x.name, x.probability, x.box_px * scale) for x in boxed])
         things = (each for each in self._batches[-1] if not each.rules_out)
         self._unread.extend(sorted(things, key=lambda each: -each.probability))
 
@@ -56,15 +58,15 @@ class Sightings:
     def has_unread(self) -> bool:
         return bool(self._unread)
 
-    def unread(self) -> list[Sighting]:
+    def unread(self) -> list[Detection]:
         """Return each detection of a counter object once."""
         return [self._unread.popleft() for _ in range(len(self._unread))]
 
-    def things(self, stamp_s: float) -> list[Sighting]:
+    def things(self, stamp_s: float) -> list[Detection]:
         """Return the newest detections of counter objects."""
         return [each for each in self._recent(stamp_s, 1) if not each.rules_out]
 
-    def at(self, region: Region, stamp_s: float) -> Sighting | None:
+    def at(self, region: Region, stamp_s: float) -> Detection | None:
         """Return the recent detection that fits `region` best, of any class."""
         fits = {each: box_overlap(each.box, region.box) for each in self._recent(stamp_s, 3)}
         close = [each for each, fit in fits.items() if fit > 0.45]
@@ -94,7 +96,7 @@ class Sightings:
                 cv2.rectangle(around, near, far, (1,), cv2.FILLED)
         return limbs.view(bool), (around | limbs).view(bool)
 
-    def _recent(self, stamp_s: float, batches: int) -> list[Sighting]:
+    def _recent(self, stamp_s: float, batches: int) -> list[Detection]:
         newest = list(self._batches)[-batches:]
         return [each for batch in newest for each in batch if abs(stamp_s - each.stamp_s) < OBJECTS_LAST_S]
 
@@ -109,7 +111,6 @@ def _draw_limbs(mask: np.ndarray, skeleton: Skeleton, names: tuple[str, ...], sc
     trunk = [point for name, point in joints.items() if name.endswith(("shoulder", "hip", "nose", "knee"))]
     if len(trunk) >= 3:
         cv2.fillConvexPoly(mask, cv2.convexHull(np.array(trunk, np.int32)), (1,))
-    for side in ("left", "right"):
-        for upper, lower in (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle")):
-            if (start := joints.get(f"{side}_{upper}")) and (end := joints.get(f"{side}_{lower}")):
-                cv2.line(mask, start, end, (1,), int(math.dist(start, end) / 4) + 1)
+    for upper, lower in _LIMBS:
+        if (start := joints.get(upper)) and (end := joints.get(lower)):
+            cv2.line(mask, start, end, (1,), int(math.dist(start, end) / 4) + 1)

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from har_nodes import storage
-from har_nodes.counter.cutout import cut_out
-from har_nodes.counter.histograms import VIEW_SIZE, view_histogram
+from har_nodes.counter.naming.cutout import cut_out
+from har_nodes.counter.naming.histograms import VIEW_SIZE, view_histogram
 from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 
@@ -41,7 +41,7 @@ def object_name(text: str) -> str:
 
 
 @dataclass(eq=False)
-class Sample:
+class Segment:
     """Something to be named: what `mask`, which is not empty, covers in a picture."""
 
     image_bgr: np.ndarray
@@ -155,14 +155,14 @@ class Gallery:
         """Return the object's name, or "" if it is like nothing enrolled."""
         if not self._views or (mask is not None and not mask.any()):
             return ""
-        return self.identify(Sample(image_bgr, cut_out(image_bgr) if mask is None else mask)).name
+        return self.identify(Segment(image_bgr, cut_out(image_bgr) if mask is None else mask)).name
 
-    def identify(self, sample: Sample) -> Match:
+    def identify(self, segment: Segment) -> Match:
         """A near miss is looked at again in warmer and in cooler light."""
-        match = self.nearest(sample.view)
+        match = self.nearest(segment.view)
         if match.name or match.distance > match.reject_distance + NEAR_MISS:
             return match
-        other = min(map(self.nearest, sample.views_in_other_light), key=lambda each: each.distance)
+        other = min(map(self.nearest, segment.views_in_other_light), key=lambda each: each.distance)
         return other if other.distance + OTHER_LIGHT_MARGIN <= other.reject_distance else match
 
     def nearest(self, view: np.ndarray) -> Match:

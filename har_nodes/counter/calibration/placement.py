@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from har_nodes.counter.calibration import Calibration
+from har_nodes.counter.calibration.calibration import Calibration
 from har_nodes.counter.regions import Region, grow, standing_out
 from har_nodes.records import Frame
 

@@ -1,0 +1,1 @@
+"""From the camera's pixels to millimeters on the counter."""

@@ -1,0 +1,1 @@
+"""What an object on the counter is called."""
