@@ -1,7 +1,12 @@
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
+from disk_faults import FAULTS, contents, fail_at_every_write, in_a_child
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -51,3 +56,64 @@ def test_file_with_a_changed_byte_is_refused_or_gives_no_wrong_value(stored, pla
     else:
         assert facts["labels"] == ["eating"]
         assert all(np.array_equal(array, np.arange(50.0)) for array in arrays.values())
+
+
+def test_scratch_that_a_kill_left_goes_with_the_next_write_and_one_in_use_stays(tmp_path):
+    def write():
+        with storage.replacing(tmp_path / "killed.txt") as scratch:
+            scratch.write_text("half")
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    assert in_a_child(write) == -signal.SIGKILL and len(list(tmp_path.iterdir())) == 1
+    with storage.replacing(tmp_path / "slow.txt") as slow:
+        slow.write_text("slow")
+        with storage.replacing(tmp_path / "quick.txt") as quick:
+            quick.write_text("quick")
+    assert contents(tmp_path) == {"slow.txt": b"slow", "quick.txt": b"quick"}
+
+
+def test_changes_that_overlap_all_count(tmp_path):
+    (path := tmp_path / "count.txt").write_text("0")
+
+    def count(_):
+        with storage.changing(path):
+            number = int(path.read_text())
+            time.sleep(0.01)
+            with storage.replacing(path) as scratch:
+                scratch.write_text(str(number + 1))
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(count, range(6)))
+    assert contents(tmp_path) == {"count.txt": b"6"}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_change_of_several_files_happens_whole_or_not_at_all(tmp_path, fault):
+    (tmp_path / "before").mkdir()
+    for name in ("main", "moved", "removed", "replaced"):
+        (tmp_path / "before" / name).write_text(name)
+
+    def work(folder):
+        with storage.changing(folder / "main") as change:
+            change.move(folder / "moved", folder / "a" / "b" / "moved")
+            change.remove(folder / "removed")
+            change.write(folder / "replaced").write_text("new")
+            change.write(folder / "main").write_text("new")
+
+    def settle(folder):
+        with storage.changing(folder / "main"):
+            pass
+
+    after = fail_at_every_write(tmp_path / "before", fault, work, settle)
+    assert after == {"a": None, "a/b": None, "a/b/moved": b"moved", "main": b"new", "replaced": b"new"}
+
+
+def test_a_full_disk_is_one_line_that_names_the_users_file(tmp_path):
+    with (
+        pytest.raises(HarError) as refusal,
+        storage.changing(tmp_path / "model.npz") as change,
+        storage.replacing(change.write(tmp_path / "model.npz")),
+    ):
+        Path("/dev/full").write_text("model")
+    assert str(refusal.value).startswith(f"cannot write {tmp_path}/model.npz: the disk is full;")
+    assert not contents(tmp_path)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from har_nodes import storage
 from har_nodes.cli import options, training_options
 from har_nodes.cli.outputs import check_outputs
 from har_nodes.errors import HarError
@@ -51,7 +52,7 @@ def command(
         raise HarError("--starter and --fit-recipes take neither each other nor the classifier's options")
     if recipes and not fit_recipes:
         raise HarError("--recipes names the book that --fit-recipes starts from: give both")
-    check_outputs({"-o": output}, [data, config])
+    check_outputs({"-o": output}, [data, config, weights], "" if fit_recipes else "model")
     if fit_recipes:
         from har_nodes.research.datasets.breakfast import breakfast_example, holds_breakfast, read_breakfast
         from har_nodes.training.recipe_fit import fit_recipe_book
@@ -67,7 +68,8 @@ def command(
         model = build_starter(data, weights)
     else:
         model = _train(data, weights, config, given)
-    model.save(output)
+    with storage.changing(output):
+        model.save(output)
     head = model.activity
     click.echo(
         f"Wrote {output}: {', '.join(model.labels)}; "
