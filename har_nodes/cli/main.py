@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import click
 
+from har_nodes.cli.terminal import escape_output
 from har_nodes.cli.threads import use_one_thread
 from har_nodes.errors import HarError
 
@@ -51,6 +52,7 @@ def har() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. A user's mistake is one line on stderr and exit status 2."""
+    escape_output()
     try:
         sys.exit(har.main(arguments, "har", standalone_mode=False))
     except click.ClickException as error:
