@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 import sys
@@ -14,6 +15,9 @@ settings.load_profile("quick")
 # Some tests use Ultralytics as a reference; nothing may report home from there either.
 os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="0", YOLO_VERBOSE="0", ORT_DISABLE_TELEMETRY="1")
 os.environ["YOLO_CONFIG_DIR"] = tempfile.gettempdir()
+
+# Where launch_testing is installed, it has made new loggers keep their records from caplog.
+logging.setLoggerClass(logging.Logger)
 
 ROOT = Path(__file__).parents[1]
 

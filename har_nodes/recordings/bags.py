@@ -30,9 +30,15 @@ def read_bag(
     with Bag(path) as bag:
         topics = {} if image_topic else observation_topics(bag)
         if topics and (Skeletons in topics.values() or not color_candidates(bag.topics.items())):
-            yield from _observations(bag, topics)
+            records: Iterator[Frame | RobotPose | Observation] = _observations(bag, topics)
         else:
-            yield from _frames(bag, bag_camera(bag, image_topic, depth_topic))
+            records = _frames(bag, bag_camera(bag, image_topic, depth_topic))
+        count = 0
+        for record in records:
+            count += not isinstance(record, RobotPose)
+            yield record
+        if not count:
+            raise HarError(f"{bag.path}: no frame could be read; it holds {bag.contents}")
 
 
 def observation_topics(bag: Bag) -> dict[str, type]:
@@ -50,6 +56,10 @@ def observation_topics(bag: Bag) -> dict[str, type]:
 def bag_camera(bag: Bag, image_topic: str = "", depth_topic: str = "") -> Camera:
     """Return the named camera, or the only color camera in the bag."""
     images = sorted(topic for topic, kind in bag.topics.items() if kind in IMAGE_TYPES)
+    if not images:
+        raise HarError(
+            f"{bag.path}: no Image or CompressedImage, which are what is read; it holds {bag.contents}"
+        )
     encodings = {}
     for topic in images:
         for message in islice(bag.messages([topic]), 1):
@@ -62,7 +72,7 @@ def bag_camera(bag: Bag, image_topic: str = "", depth_topic: str = "") -> Camera
         raise HarError(f"{bag.path}: {error}") from None
     for topic in (camera.color_topic, camera.depth_topic):
         if topic and topic not in images:
-            raise HarError(f"{bag.path}: no images on {topic}; it has: {', '.join(images) or 'none'}")
+            raise HarError(f"{bag.path}: no images on {topic}; it has: {', '.join(images)}")
     return camera
 
 

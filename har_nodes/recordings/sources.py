@@ -45,7 +45,7 @@ def read_source(
 
         return read_bag(path, image_topic, depth_topic)
     if kind == "recording":
-        return _read_observations(path)
+        return jsonl.read_jsonl(path, get_args(Observation))
     return iter([photos.read_photo(path)]) if kind == "photo" else video.read_video(path)
 
 
@@ -62,11 +62,3 @@ def source_duration_s(source: Path | str) -> float | None:
             with Bag(path) as bag:
                 return bag.duration_s or None
     return None
-
-
-def _read_observations(path: Path) -> Iterator[Observation]:
-    record = None
-    for record in jsonl.read_jsonl(path, get_args(Observation)):
-        yield record
-    if record is None:
-        raise HarError(f"{path}: no line has the topic /har/skeletons, /har/objects or /har/counter")

@@ -2,14 +2,18 @@
 
 import csv
 import io
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
+
+import charset_normalizer
 
 from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 
 MAX_FILE_BYTES = 1 << 22
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # What Excel saves. The first that fits is taken.
 _TITLES = {
     "start": ("start", "begin", "from"),
     "end": ("end", "stop", "to"),
@@ -36,15 +40,7 @@ def read_spans(path: Path | str, moments: bool = False) -> list[Span]:
 
     With `moments`, a row whose end is empty or equal to its start is allowed.
     """
-    try:
-        with Path(path).open(encoding="utf-8-sig", newline="") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise HarError(f"cannot read {path}: {error.strerror or error}") from None
-    except UnicodeDecodeError:
-        raise HarError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from None
-    if len(text) > MAX_FILE_BYTES:
-        raise HarError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    text = _text(Path(path))
     try:
         rows, columns, delimiter = _table(text)
     except (HarError, csv.Error) as error:
@@ -57,12 +53,27 @@ def read_spans(path: Path | str, moments: bool = False) -> list[Span]:
     spans = []
     for line, cells in rows:
         try:
+            _check_quotes(cells, delimiter)
             spans.append(_span(cells, columns, decimal_marks, moments))
         except HarError as error:
             raise HarError(f"{path}, line {line}: {error}") from None
     if not spans:
         raise HarError(f"{path}: no rows under start, end and label")
     return sorted(spans, key=lambda span: span.start_s)
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise HarError(f"cannot read {path}: {error.strerror or error}") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise HarError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not readings:
+        raise HarError(f'{path}: not text; save it as "CSV UTF-8"')
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
 
 
 def _table(text: str) -> tuple[list[tuple[int, list[str]]], list[int], str]:
@@ -80,8 +91,25 @@ def _table(text: str) -> tuple[list[tuple[int, list[str]]], list[int], str]:
 
 def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
+    rows, first_line = [], 1
+    for cells in reader:
+        rows.append((first_line, [cell.strip() for cell in cells]))
+        first_line = reader.line_num + 1
+    return [(line, cells) for line, cells in rows if any(cells) and not _is_comment(cells)]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("# ") and not any("\n" in cell or "\r" in cell for cell in cells)
+
+
+def _check_quotes(cells: list[str], delimiter: str) -> None:
+    """A cell may have several lines, but one that holds a start and an end is a row that it swallowed."""
+    for lines in map(str.splitlines, cells):
+        for line in lines if len(lines) > 1 else ():
+            if sum(bool(_TIME.fullmatch(part.strip('" '))) for part in line.split(delimiter)) >= 2:
+                raise HarError(
+                    'a quote (") opens and is not closed, so the next rows became part of this one'
+                )
 
 
 def _columns(cells: list[str]) -> list[int] | None:

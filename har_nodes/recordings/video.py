@@ -12,6 +12,7 @@ import cv2
 
 from har_nodes.errors import HarError
 from har_nodes.messages.image_files import check_size
+from har_nodes.recordings import mp4
 from har_nodes.records import Frame, Header
 
 SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp")
@@ -77,6 +78,7 @@ def read_video(path: Path | str) -> Iterator[Frame]:
     with _opened(Path(path)) as capture:
         check_size(int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)))
         turn, step_ns = _upright_turn(capture), round(_period_s(capture) * 1e9)
+        mirrored = Path(path).is_file() and mp4.is_mirrored(Path(path))
         start_ns, stamp_ns, count = 0, -step_ns, 0
         while (image := capture.read()[1]) is not None:
             shown_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e3) * 1000
@@ -85,6 +87,8 @@ def read_video(path: Path | str) -> Iterator[Frame]:
             if shown_ns - start_ns > stamp_ns:
                 step_ns = shown_ns - start_ns - stamp_ns
             stamp_ns, count = stamp_ns + step_ns, count + 1
+            if mirrored:  # The turn is that of the x axis, so what is left to reflect is y.
+                image = cv2.flip(image, 0)
             yield Frame(Header(stamp_ns, "camera"), image if turn is None else cv2.rotate(image, turn))
         if not count:
             raise HarError("no frame can be decoded; convert the video to H.264")

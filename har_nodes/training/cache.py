@@ -68,7 +68,7 @@ class Observer:
         perceiver = self._perceiver
         path = storage.home() / "cache" / perceiver.signature / f"{key}.jsonl.gz"
         with suppress(HarError):
-            if seen := list(read_jsonl(path)):
+            if seen := list(read_jsonl(path, whole=True)):
                 return seen
         if not photo:
             perceiver.reset()

@@ -113,7 +113,7 @@ def test_a_mistake_is_one_line_and_changes_no_file(replay, tmp_path, arguments, 
     (tmp_path / "bag").mkdir()
     for name in ("old.csv", "bag/metadata.yaml", "bag/bag_0.mcap"):
         (tmp_path / name).write_text("old")
-    (tmp_path / "cut.jsonl").write_text((tmp_path / "visit.jsonl").read_text()[:-30])
+    (tmp_path / "cut.jsonl").write_text((tmp_path / "visit.jsonl").read_text()[:-30] + "\n")
     (tmp_path / "symbolic.html").symlink_to("visit.jsonl")
     (tmp_path / "hard.mp4").hardlink_to("visit.jsonl")
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import yaml
 from bag_writing import image_message, write_bag, write_messages
 from hypothesis import given
 from hypothesis import strategies as st
@@ -149,3 +150,56 @@ def test_real_unaligned_depth_is_refused_even_when_named(data):
     bag = data / "ros_bags" / "single_depth_color_640x480.bag"
     (frame,) = read_source(bag, depth_topic="/device_0/sensor_0/Depth_0/image/data")
     assert frame.depth_m is None
+
+
+def state_a_qos(metadata):
+    never = "{sec: 0, nsec: 0}"
+    for topic in metadata["topics_with_message_count"]:
+        topic["topic_metadata"]["offered_qos_profiles"] = (
+            f"[{{history: 1, depth: 5, reliability: 2, durability: 2, deadline: {never}, lifespan: {never}, "
+            f"liveliness: 1, liveliness_lease_duration: {never}, avoid_ros_namespace_conventions: false}}]"
+        )
+
+
+@pytest.mark.parametrize("name", ["sqlite", "sqlite_by_message", "mcap", "mcap_by_file"])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        state_a_qos,
+        lambda metadata: metadata.update(storage_identifier=""),
+        lambda metadata: metadata.update(topics_with_message_count=[], message_count=0),
+    ],
+    ids=["qos", "storage", "topics"],
+)
+def test_the_files_count_where_the_metadata_says_something_else(tmp_path, name, edit):
+    file = write_bag(tmp_path / name, FRAMES, **FORMATS[name]) / "metadata.yaml"
+    metadata = yaml.safe_load(file.read_text())
+    edit(metadata["rosbag2_bagfile_information"])
+    file.write_text(yaml.safe_dump(metadata))
+    assert list(map(plain, read_source(file.parent))) == list(map(plain, FRAMES))
+
+
+@pytest.mark.parametrize("name", [name for name in FORMATS if not name.endswith(".bag")])
+def test_lone_file_of_a_bag_is_read_under_any_name(tmp_path, name):
+    file = storage_file(write_bag(tmp_path / name, FRAMES, **FORMATS[name]))
+    lone = file.rename(tmp_path / f"take #2, 50%25? {file.name}")
+    assert list(map(plain, read_source(lone))) == list(map(plain, FRAMES))
+
+
+def test_bag_split_into_files_is_read_in_order(tmp_path):
+    bag, rest = write_bag(tmp_path / "b", FRAMES[:2]), write_bag(tmp_path / "a", FRAMES[2:])
+    storage_file(rest).rename(bag / "a.db3")
+    metadata = yaml.safe_load((bag / "metadata.yaml").read_text())
+    metadata["rosbag2_bagfile_information"]["relative_file_paths"].append("a.db3")
+    (bag / "metadata.yaml").write_text(yaml.safe_dump(metadata))
+    assert list(map(plain, read_source(bag))) == list(map(plain, FRAMES))
+    assert source_duration_s(bag) == pytest.approx(1.5, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["ros1.bag", "sqlite", "mcap"])
+def test_bag_without_images_says_what_it_holds(tmp_path, name):
+    pose = RobotPose(Header(5, "odom"), 1.0, 2.0, 0.0, 0.25, 0.5)
+    with pytest.raises(HarError, match=r"it holds /odom \(Odometry\)$"):
+        list(read_source(write_bag(tmp_path / name, [pose], **FORMATS[name])))
+    with pytest.raises(HarError, match="it holds no messages"):
+        list(read_source(write_bag(tmp_path / f"empty_{name}", [], **FORMATS[name])))

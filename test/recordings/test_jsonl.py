@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 
@@ -67,7 +68,7 @@ def test_typed_line_takes_defaults(tmp_path, text):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        (COUNTER[:-9], "not one whole JSON object"),
+        (COUNTER[:-9] + "\n" + COUNTER, "not one whole JSON object"),
         ("[" * 5000, "not one whole JSON object"),
         ("[1]", 'with a "topic"'),
         (COUNTER.replace("1.5", '"1.5"'), '"stamp" must be a number'),
@@ -75,9 +76,11 @@ def test_typed_line_takes_defaults(tmp_path, text):
         (COUNTER.replace("name", "nmae"), "objects: unknown field 'nmae'"),
         (COUNTER.replace("{", '{"format_version": 2, ', 1), "format 2 needs a newer har_nodes"),
         (COUNTER.replace("/har", "/other/har"), "two robots"),
+        (COUNTER.replace("counter", "Countr"), "unknown topic '/har/Countr'; did you mean /har/counter"),
+        (COUNTER.replace("har/counter", "skeletons"), "did you mean /har/skeletons"),
         (" " * MAX_LINE_LENGTH, "longer than the limit"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_bad_line_is_named(tmp_path, line, cause):
     (tmp_path / "in.jsonl").write_text(COUNTER + line)
@@ -89,6 +92,8 @@ def test_bad_line_is_named(tmp_path, line, cause):
     ("name", "content", "cause"),
     [
         ("in.jsonl", b"", "no line has the topic /har/skeletons"),
+        ("in.jsonl", b'{"topic": "/odom"}\n{"topic": "/activity"}', "no line .* it holds /activity, /odom$"),
+        ("in.jsonl", COUNTER[:-9].encode(), "cut off"),
         ("in.jsonl", COUNTER.encode("utf-16"), "not UTF-8"),
         ("in.jsonl.gz", COUNTER.encode(), "not a gzip file"),
     ],
@@ -115,3 +120,29 @@ def test_pipe_is_written_to_and_not_replaced(tmp_path):
     with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
         write_jsonl(tmp_path / "pipe", RECORDS[-1:])
         assert json.loads(reader.read())["topic"] == "/activity/label"
+
+
+@pytest.mark.parametrize("zeros", [b"", bytes(99)], ids=["short", "filled with zeros"])
+def test_recording_cut_anywhere_in_its_last_line_is_read_up_to_there(tmp_path, caplog, zeros):
+    last = (
+        COUNTER.replace("cup", "café")
+        .replace("1.5", "-1.5e1")
+        .replace("]}", '], "suspended": false}')
+        .encode()
+    )
+    for length in range(1, len(last) - 1):
+        (tmp_path / "cut.jsonl").write_bytes(COUNTER.encode() * 2 + last[:length] + zeros)
+        if zeros and last[length - 1] == 0xC3:
+            continue  # Half a character and then more is not UTF-8.
+        caplog.clear()
+        assert len(list(read_source(tmp_path / "cut.jsonl"))) == 2
+        assert "cut.jsonl: the end is cut off" in caplog.text
+
+
+def test_cut_off_gzip_is_read_up_to_there_unless_it_must_be_whole(tmp_path, caplog):
+    lines = "".join(COUNTER.replace("1.5", str(stamp_s)) for stamp_s in range(100))
+    (tmp_path / "cut.jsonl.gz").write_bytes(gzip.compress(lines.encode())[:-30])
+    assert 80 < len(list(read_source(tmp_path / "cut.jsonl.gz"))) < 100
+    assert "the end is cut off" in caplog.text
+    with pytest.raises(HarError, match="cut off"):
+        list(read_jsonl(tmp_path / "cut.jsonl.gz", whole=True))

@@ -51,10 +51,15 @@ def test_file_as_people_save_it_gives_the_same_spans(read, text):
         (TITLES + "0,3,\x1b[1meating", "control character"),
         (TITLES, "no rows"),
         ("start (ms),end (ms),label\n0,3000,eating", "needs a row of titles"),
-        ((TITLES + "0,3,café").encode("cp1252"), "CSV UTF-8"),
+        (b"PK\x03\x04\x81\x8d\xff", "CSV UTF-8"),
+        (TITLES + '0,1,a\n1,2,"eating\n3,4,drinking\n5,6,reading\n', "line 3: a quote .* is not closed"),
+        (TITLES + '0,2,"eating\n3,4,drinking"\n5,6,reading', "line 2: a quote"),
+        ('label,start,end\n"eating,0,2\n"drinking",3,4', "line 2: a quote"),
+        ('start;end;label;note\n0;2;eating;"fast\n3;4;drinking;', "line 2: a quote"),
+        (TITLES + '0,1,a\n# see,"notes\n3,4,drinking', "line 3: a quote"),
         (b" " * (MAX_FILE_BYTES + 1), "larger than the limit"),
     ],
-    ids=range(15),
+    ids=range(20),
 )
 def test_what_cannot_be_read_surely_names_the_cause(read, content, cause):
     with pytest.raises(HarError, match=rf"labels\.csv.*{cause}"):
@@ -71,3 +76,18 @@ def test_any_cells_give_forward_spans_or_a_clear_error(tmp_path_factory, rows):
     path.write_text(TITLES + "".join(f"{start},{end},eating\n" for start, end in rows))
     with suppress(HarError):
         assert all(0 <= span.start_s < span.end_s < float("inf") for span in read_spans(path))
+
+
+def test_cell_may_have_several_lines(read):
+    text = 'start,end,label,note\n0,2,"drinking\nwine","red, dry\n2 glasses, or so"'
+    assert read(text) == [Span(0, 2, "drinking_wine")]
+
+
+@given(st.text("abcéèàüößñçøœ€’", min_size=1, max_size=12), st.sampled_from(["utf-8", "cp1252", "utf-16"]))
+def test_each_of_excels_encodings_gives_the_same_label(tmp_path_factory, word, encoding):
+    path = tmp_path_factory.getbasetemp() / "encoded.csv"
+    path.write_text(f"{TITLES}0,3,x{' '.join(word)}x{word}", "utf-8")
+    expected = read_spans(path)
+    assert expected[0].label.endswith(word.casefold())
+    path.write_text(f"{TITLES}0,3,x{' '.join(word)}x{word}", encoding)
+    assert read_spans(path) == expected

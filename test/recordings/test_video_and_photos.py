@@ -38,6 +38,22 @@ def test_phone_video_comes_out_upright(tmp_path, turns, cos, sin):
     assert looks_like(next(read_source(tmp_path / "phone.mp4")).image_bgr, np.rot90(PICTURE, -turns))
 
 
+@pytest.mark.parametrize(
+    ("matrix", "shown"),
+    [
+        ((-1, 0, 0, 0, 1), PICTURE[:, ::-1]),
+        ((1, 0, 0, 0, -1), PICTURE[::-1]),
+        ((0, 1, 0, 1, 0), PICTURE.transpose(1, 0, 2)),
+        ((0, -1, 0, -1, 0), PICTURE[::-1, ::-1].transpose(1, 0, 2)),
+    ],
+)
+def test_mirrored_video_comes_out_as_a_player_shows_it(tmp_path, matrix, shown):
+    data = write_video(tmp_path / "selfie.mp4")
+    struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, *(value << 16 for value in matrix))
+    (tmp_path / "selfie.mp4").write_bytes(data)
+    assert looks_like(next(read_source(tmp_path / "selfie.mp4")).image_bgr, shown)
+
+
 def test_video_with_a_variable_rate_is_on_time(tmp_path):
     data = write_video(tmp_path / "phone.mp4")
     table = data.rindex(b"stts") + 8
