@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes.actors import standing
 
-from har_nodes.research.starter.postures import restaged
-from har_nodes.research.starter.virtual_camera import VirtualCamera
+from har_nodes.research.posture.stances import restaged
+from har_nodes.research.posture.virtual_camera import VirtualCamera
 
 SEEDS = st.integers(0, 10_000)
 
@@ -48,5 +48,7 @@ def test_a_scripted_body_has_the_posture_that_it_is_labelled_with(seed):
     assert (travel_m > 0.1) == (posture == "walking")
     if posture == "lying":
         assert abs(shoulders_m - hips_m) < 0.35
+    elif posture == "bending":
+        assert shoulders_m - hips_m < 0.5
     else:
         assert (hips_m - knees_m > 0.27) == (posture != "sitting")

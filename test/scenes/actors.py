@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from har_nodes.records import DetectedObject, Header, Objects
-from har_nodes.research.starter.bodies import Body
-from har_nodes.research.starter.virtual_camera import BODY_RATE_HZ, VirtualCamera
+from har_nodes.research.posture.bodies import Body
+from har_nodes.research.posture.virtual_camera import BODY_RATE_HZ, VirtualCamera
 
 # The left elbow and wrist from between the shoulders; the right arm mirrors them.
 ARMS = {

@@ -11,9 +11,9 @@ from har_nodes.classifier.model import Model
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import SEEN, Skeletons
 from har_nodes.research.datasets.cad60 import NO_ACTIVITY
+from har_nodes.research.posture.virtual_camera import BODY_RATE_HZ, VirtualCamera
 from har_nodes.research.starter.samples import PHOTO_POSTURES, TAKE_ACTIVITIES
 from har_nodes.research.starter.sources import Take, read_photos, read_takes
-from har_nodes.research.starter.virtual_camera import BODY_RATE_HZ, VirtualCamera
 from har_nodes.teaching.learning import learn, study
 from har_nodes.teaching.recorder import DEFAULT_DURATION_S
 from har_nodes.training.cache import Observer

@@ -13,10 +13,10 @@ from har_nodes.classifier.features.tracks import Features
 from har_nodes.classifier.head import BACKGROUND
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import Header, Skeletons
-from har_nodes.research.starter.bodies import Body
-from har_nodes.research.starter.postures import restaged
+from har_nodes.research.posture.bodies import Body
+from har_nodes.research.posture.stances import restaged
+from har_nodes.research.posture.virtual_camera import BODY_RATE_HZ, VirtualCamera
 from har_nodes.research.starter.sources import Take
-from har_nodes.research.starter.virtual_camera import BODY_RATE_HZ, VirtualCamera
 from har_nodes.training.rows import clip_rows
 from har_nodes.training.variations import augmented
 

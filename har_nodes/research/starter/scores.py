@@ -10,10 +10,10 @@ from har_nodes.classifier.head import BACKGROUND
 from har_nodes.classifier.model import Model
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import State
+from har_nodes.research.posture.virtual_camera import BODY_RATE_HZ
 from har_nodes.research.starter.home_check import POSTURES, VIEWS, empty_room_states, score_home
 from har_nodes.research.starter.samples import PHOTO_POSTURES, activities, filmed
 from har_nodes.research.starter.sources import Take, read_photos, read_takes
-from har_nodes.research.starter.virtual_camera import BODY_RATE_HZ
 from har_nodes.training.cache import Observer
 from har_nodes.training.scoring import answers
 from har_nodes.training.tables import Tables

@@ -16,7 +16,7 @@ from har_nodes.records import Frame, Header
 from har_nodes.research.datasets.archives import reading
 from har_nodes.research.datasets.cad60 import read_cad60
 from har_nodes.research.datasets.msr import read_msr
-from har_nodes.research.starter.bodies import Body, recorded_body
+from har_nodes.research.posture.bodies import Body, recorded_body
 from har_nodes.research.starter.distance import PIXELS_PER_M, across_a_room
 from har_nodes.training.cache import Observer
 

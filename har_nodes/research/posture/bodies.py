@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import Skeletons
-from har_nodes.research.starter.virtual_camera import ANKLES, BODY_RATE_HZ, FACE, HIPS, KNEES, SHOULDERS, unit
+from har_nodes.research.posture.virtual_camera import ANKLES, BODY_RATE_HZ, FACE, HIPS, KNEES, SHOULDERS, unit
 
 _NECK_M = 0.2
 # Half the shoulders, half the hips, back, thigh and shin, as the network proportions them in photos.

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from har_nodes.research.starter.bodies import Body
-from har_nodes.research.starter.virtual_camera import BODY_RATE_HZ
+from har_nodes.research.posture.bodies import Body
+from har_nodes.research.posture.virtual_camera import BODY_RATE_HZ
 
 Range = tuple[float, float]
 
@@ -38,10 +38,12 @@ class Stance:
 
 STANCES = (
     Stance("standing", 0.18, lean=(-6, 14), thigh=(-7, 12), knee=(0, 16)),
-    Stance("standing", 0.04, lean=(15, 100), thigh=(-5, 22), knee=(0, 30)),
+    Stance("standing", 0.03, lean=(12, 25), thigh=(-5, 15), knee=(0, 20)),
+    Stance("bending", 0.09, lean=(42, 110), thigh=(-5, 45), knee=(0, 60)),
+    Stance("bending", 0.05, lean=(25, 75), thigh=(65, 115), knee=(125, 155), spread=(0, 30)),
     Stance("walking", 0.15, lean=(-3, 14), thigh=(2, 10), knee=(4, 14), spread=(-2, 5), speed_m_s=(0.4, 1.2)),
     Stance("walking", 0.08, (-3, 18), thigh=(0, 10), knee=(2, 14), spread=(-2, 9), speed_m_s=(0.15, 0.4)),
-    Stance("walking", 0.02, lean=(14, 45), thigh=(5, 15), knee=(8, 22), spread=(-2, 7), speed_m_s=(0.2, 0.7)),
+    Stance("walking", 0.02, lean=(14, 35), thigh=(5, 15), knee=(8, 22), spread=(-2, 7), speed_m_s=(0.2, 0.7)),
     Stance("sitting", 0.14, lean=(-25, 30), thigh=(60, 100), knee=(50, 120), spread=(-8, 30)),
     Stance("sitting", 0.07, lean=(25, 95), thigh=(70, 100), knee=(70, 120), spread=(0, 30)),
     Stance("sitting", 0.03, lean=(-35, 25), thigh=(80, 100), knee=(0, 35), support_m=(0, 0.6)),
@@ -55,8 +57,8 @@ STANCES = (
 # How much likelier one posture is after another: people lean about in a chair, and get up before they walk.
 _FOLLOWS = {
     **{(posture, posture): 2.0 for posture in ("standing", "walking", "sitting", "lying")},
-    **{(posture, "walking"): 0.0 for posture in ("sitting", "lying")},
-    **{(posture, "standing"): 2.0 for posture in ("sitting", "lying")},
+    **{(posture, "walking"): 0.0 for posture in ("bending", "sitting", "lying")},
+    **{(posture, "standing"): 2.0 for posture in ("bending", "sitting", "lying")},
     **{(posture, "walking"): 1.5 for posture in ("", "standing")},
     **{(posture, "lying"): 0.4 for posture in ("standing", "walking")},
 }
