@@ -7,10 +7,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from har_nodes.perception.perceiver import Perceiver
 
 from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
-from har_nodes.perception.perceiver import Perceiver
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Frame, Header
 from har_nodes.research.benchmarks.tabletop import (

@@ -71,7 +71,7 @@ def generate_launch_description():
         "use_sim_time": ("", "true to follow /clock."),
         "params_file": ("", "A ROS parameters file for anything else."),
         "composed": ("true", "One process, or with false one for each node."),
-        "nodes": ("skeleton,object,motion,fusion", "The nodes to run on this host."),
+        "nodes": ("skeleton,object,encoder,motion,fusion", "The nodes to run on this host."),
     }
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=description)

@@ -34,7 +34,7 @@ def arguments_for(source, context):
 def player_and_nodes(context):
     given = context.launch_configurations
     source = [given["bag"], f"--image-topic={given['bag_image_topic']}"]
-    arguments = {"nodes": given.get("nodes", "skeleton,object,motion,fusion"), "use_sim_time": "true"}
+    arguments = {"nodes": given.get("nodes", "skeleton,object,encoder,motion,fusion"), "use_sim_time": "true"}
     arguments.update(arguments_for(source, context))
     composed = IfCondition(LaunchConfiguration("composed", default="true")).evaluate(context)
     watchers = 1 if composed else len(set(arguments["nodes"].replace(",", " ").split()) - {"fusion"})

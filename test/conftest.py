@@ -20,6 +20,7 @@ os.environ["YOLO_CONFIG_DIR"] = tempfile.gettempdir()
 logging.setLoggerClass(logging.Logger)
 
 ROOT = Path(__file__).parents[1]
+TEST_WEIGHTS = ROOT / "build" / "test-weights"
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +31,15 @@ def har_home(tmp_path, monkeypatch):
     return tmp_path / "har_home"
 
 
+@pytest.fixture(autouse=True)
+def no_stage_fails(request, caplog):
+    """The router restarts a stage that raises, which must not let a test pass."""
+    yield
+    lines = [record.getMessage() for record in caplog.get_records("call")]
+    if "broken_stage" not in request.fixturenames:
+        assert not any("stage failed" in line for line in lines), "\n".join(lines)
+
+
 @pytest.fixture(scope="session")
 def data():
     if not os.environ.get("HAR_DATA"):
@@ -38,19 +48,23 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def weights():
-    folder = ROOT / "build" / "test-weights"
-    if not any(folder.glob("*.onnx")):
+def weights(tmp_path_factory):
+    """The two YOLO networks without the encoder, whose looks are slow."""
+    if not any(TEST_WEIGHTS.glob("*.onnx")):
         pytest.skip("needs the test networks, which `make test` puts in build/test-weights")
+    folder = tmp_path_factory.mktemp("weights")
+    for path in TEST_WEIGHTS.iterdir():
+        if not path.name.startswith("encoder"):
+            (folder / path.name).symlink_to(path.resolve())
     return folder
 
 
 @pytest.fixture(scope="session")
 def encoder_weights(weights):
-    """The same folder, for tests that need the encoder too."""
-    if not (weights / "encoder.json").exists():
+    """All the networks, for tests that need the encoder too."""
+    if not (TEST_WEIGHTS / "encoder.json").exists():
         pytest.skip("needs the encoder, which `make test` could not download from Hugging Face")
-    return weights
+    return TEST_WEIGHTS
 
 
 @pytest.fixture(scope="session")

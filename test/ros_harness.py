@@ -159,7 +159,7 @@ class Graph:
         self._programs.append(Program(command, self.folder / f"program_{len(self._programs)}.txt"))
         return self._programs[-1]
 
-    def run_nodes(self, nodes="skeleton,object,motion,fusion", *ros_arguments, **parameters):
+    def run_nodes(self, nodes="skeleton,object,encoder,motion,fusion", *ros_arguments, **parameters):
         settings = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
         return self.start(*HAR, "run", "--nodes", nodes, "--ros-args", *ros_arguments, *settings)
 

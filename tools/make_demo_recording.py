@@ -1,6 +1,6 @@
 """Rebuild the demo's recording: python tools/make_demo_recording.py $HAR_DATA/home_video
 
-It holds what the skeleton and object nodes publish for five GMDCSA24 clips, one after another,
+It holds what the skeleton, object and encoder nodes publish for five GMDCSA24 clips, one after another,
 and the data set's own labels on the same clock.
 """
 
@@ -9,7 +9,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from har_nodes.perception.perceiver import Perceiver
+from har_nodes.fusion.pipeline import PERCEPTION
+from har_nodes.fusion.router import Router
 from har_nodes.recordings.jsonl import jsonl_writer
 from har_nodes.recordings.video import read_video
 from har_nodes.records import Header
@@ -22,13 +23,13 @@ PAUSE_NS = 100_000_000
 
 def main(folder):
     labels = read_home_labels(folder)
-    perceiver, start_ns, rows = Perceiver(), 0, []
+    router, start_ns, rows = Router.offline({"nodes": PERCEPTION}), 0, []
     with jsonl_writer(BUNDLED / "demo.jsonl.gz") as write:
         for clip in CLIPS:
-            perceiver.reset()
+            list(router.reset())
             for frame in read_video(folder / clip):
                 header = Header(start_ns + frame.header.stamp_ns, "home_video")
-                for record in perceiver.update(replace(frame, header=header)):
+                for record in router.route(replace(frame, header=header)):
                     write(record)
             offset_s = start_ns / 1e9
             rows += [

@@ -32,9 +32,9 @@ class CameraOptions:
 
     def _from_ros(self) -> Iterator[Frame]:
         require_ros()
+        from har_nodes.fusion.health import Health
         from har_nodes.ros.camera import CameraInput
         from har_nodes.ros.discovery import CameraChoice
-        from har_nodes.ros.health import Health
         from har_nodes.ros.session import ros_session
 
         choice, health = CameraChoice(self.preset, self.image_topic, with_depth=False), Health()

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from har_nodes.cli import options
-from har_nodes.cli.run import NODE_NAMES
 from har_nodes.errors import HarError
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ DRAWN:    the counter. Images of a drawn arm that makes cereal play into the rea
 
 
 @click.command()
-@click.option("--source", help="A video, a bag or a webcam's number, for the networks and all four nodes.")
+@click.option("--source", help="A video, a bag or a webcam's number, for the networks and all the nodes.")
 @click.option("--domain-id", type=click.IntRange(0, 232), help="Default: one of its own, drawn at random.")
 @options.weights
 @options.model
@@ -72,12 +71,13 @@ def _show(
 ) -> None:
     from har_nodes.demo.commentary import Commentary
     from har_nodes.demo.wiring import NodesStopped, through_the_nodes
+    from har_nodes.fusion.stages import STAGES
     from har_nodes.perception.networks.weights import describe, weights_folder
     from har_nodes.records import Activity, Frame, State
     from har_nodes.ros.player import from_first
 
     first, records = from_first(records, "the source")
-    nodes = nodes or (",".join(NODE_NAMES) if isinstance(first, Frame) else "fusion")
+    nodes = nodes or (",".join(STAGES) if isinstance(first, Frame) else "fusion")
     if "skeleton" in nodes:
         describe(weights_folder(parameters["weights"]), "pose")
     click.echo(story)

@@ -162,12 +162,11 @@ def _has_networks(weights: Path | None) -> bool:
 
 def _observe(camera: CameraOptions, weights: Path | None) -> Iterator[Frame | Skeletons | Objects]:
     """Yield the camera's frames and, if there are networks, what tells a resting hand from the object."""
-    from har_nodes.perception.perceiver import Perceiver
+    from har_nodes.fusion.router import Router
 
-    perceiver = Perceiver(weights) if _has_networks(weights) else None
+    router = Router.offline({"nodes": "skeleton,object", "weights": weights or ""})
     for frame in camera.frames():
-        yield frame
-        yield from perceiver.update(frame) if perceiver else ()
+        yield from router.route(frame) if _has_networks(weights) else [frame]
 
 
 def _store(name: str, new: Gallery, path: Path) -> None:

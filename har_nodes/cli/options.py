@@ -18,6 +18,12 @@ calibration = click.option(
 weights = click.option(
     "--weights", type=PATH, help="Folder of networks. Default: HAR_WEIGHTS, else what `har models` stored."
 )
+params_file = click.option(
+    "--params-file", "params_files", type=PATH, multiple=True, help="A ROS parameters file of the nodes."
+)
+parameter = click.option(
+    "-p", "--param", "assignments", multiple=True, metavar="NAME:=VALUE", help="A parameter of the nodes."
+)
 
 
 def require_ros() -> None:

@@ -42,7 +42,7 @@ def command(
     stop = stop_on_signals()
     first, records = from_first(read_source(source, image_topic), source)
     if describe:
-        # A recording of /har/… topics stands in for the three perception nodes.
+        # A recording of /har/… topics stands in for the perception nodes.
         suited = {"image_topic": CAMERA.color_topic} | (
             {} if isinstance(first, Frame) else {"nodes": "fusion"}
         )

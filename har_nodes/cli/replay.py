@@ -34,7 +34,9 @@ _BAR = "replayed {percentage:3.0f}%|{bar}| {n:.0f} s [{elapsed}<{remaining}]"
     metavar="SECONDS",
     help="How long the timeline may differ from --expect.",
 )
-@click.option("--every-frame", is_flag=True, help="Run both networks on every frame. Slow; the reference.")
+@click.option(
+    "--every-frame", is_flag=True, help="Find people and objects in every frame. Slow."
+)
 @click.option("--image-topic", default="", help="The bag's color topic. Default: its only camera.")
 @click.option("--depth-topic", default="", help="The bag's depth topic, aligned with the color image.")
 @options.model
@@ -42,6 +44,8 @@ _BAR = "replayed {percentage:3.0f}%|{bar}| {n:.0f} s [{elapsed}<{remaining}]"
 @options.weights
 @options.gallery
 @options.calibration
+@options.params_file
+@options.parameter
 def command(
     source: Path,
     jsonl: Path | None,
@@ -50,6 +54,8 @@ def command(
     episodes: Path | None,
     expect: Path | None,
     tolerance: float,
+    params_files: tuple[Path, ...],
+    assignments: tuple[str, ...],
     **pipeline: Any,
 ) -> None:
     """Run the pipeline on a video, a ROS 1 or 2 bag, or a JSON Lines recording, without ROS.
@@ -60,7 +66,9 @@ def command(
     Examples:
       har replay kitchen.mp4 --video seen.mp4 --report kitchen.html
       har replay breakfast_bag --expect labels.csv --tolerance 2
+      har replay kitchen.mp4 --params-file robot.yaml -p min_confidence:=0.7
     """
+    from har_nodes.fusion.parameters import Parameters
     from har_nodes.fusion.pipeline import replay
     from har_nodes.recordings.spans import read_spans
     from har_nodes.views import expectations, summary
@@ -68,12 +76,19 @@ def command(
 
     if math.isnan(tolerance):
         raise HarError("--tolerance must be a number of seconds")
-    inputs = [source, expect, *(value for value in pipeline.values() if isinstance(value, Path))]
+    parameters = Parameters.read(params_files, assignments)
+    inputs = [
+        source,
+        expect,
+        *params_files,
+        *parameters.files(),
+        *(value for value in pipeline.values() if isinstance(value, Path)),
+    ]
     outputs = {"--jsonl": jsonl, "--video": video, "--report": report, "--episodes": episodes}
     check_outputs(outputs, inputs)
     spans = read_spans(expect, moments=True) if expect else None
     timeline = Timeline(limit=None if report or episodes or expect else summary.MAX_LINES)
-    _play(source, replay(source, **pipeline), timeline, jsonl, video, report)
+    _play(source, replay(source, parameters=parameters, **pipeline), timeline, jsonl, video, report)
     if episodes:
         summary.write_episodes(episodes, timeline)
     lines = [summary.summarize(source.absolute().name, timeline)]

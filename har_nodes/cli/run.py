@@ -7,13 +7,11 @@ import click
 from har_nodes.cli import options
 from har_nodes.errors import HarError
 
-NODE_NAMES = ("skeleton", "object", "motion", "fusion")
-
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.option("--camera", help="A preset, such as turtlebot4. Default: the only color camera there is.")
 @click.option("--source", help="A video, a bag, a recording or a webcam's number, in place of a ROS camera.")
-@click.option("--nodes", default=",".join(NODE_NAMES), show_default=True, help="The nodes to run.")
+@click.option("--nodes", help="The nodes to run, such as skeleton,object,fusion. Default: all.")
 @options.model
 @options.recipes
 @options.weights
@@ -21,15 +19,15 @@ NODE_NAMES = ("skeleton", "object", "motion", "fusion")
 @options.calibration
 @click.argument("ros_arguments", metavar="[--ros-args ...]", nargs=-1, type=click.UNPROCESSED)
 def command(
-    source: str | None, nodes: str, ros_arguments: tuple[str, ...], **given: str | Path | None
+    source: str | None, nodes: str | None, ros_arguments: tuple[str, ...], **given: str | Path | None
 ) -> None:
     """Run the nodes, and publish /activity until Ctrl-C or the end of the source.
 
     Example: har run --camera turtlebot4 --ros-args -p cpu_budget:=0.5
     """
-    names = [name.removesuffix("_node") for name in nodes.lower().replace(",", " ").split()]
-    if not names or set(names) - set(NODE_NAMES):
-        raise HarError(f"wrong nodes {nodes!r}: choose from {', '.join(NODE_NAMES)}")
+    from har_nodes.fusion.stages import STAGES, stage_names
+
+    names = stage_names(STAGES if nodes is None else nodes)
     if ros_arguments[:1] not in ((), ("--ros-args",)):
         raise HarError(f"unexpected {ros_arguments[0]!r}: see `har run --help`; ROS's own follow --ros-args")
     options.require_ros()
@@ -40,4 +38,6 @@ def command(
     stop = stop_on_signals()
     records = None if source is None else read_source(source)
     with ros_session(ros_arguments):
-        Process(names, {name: str(value) for name, value in given.items() if value}, stop).run(records)
+        Process(names, {name: value for name, value in given.items() if value}, ros_arguments, stop).run(
+            records
+        )

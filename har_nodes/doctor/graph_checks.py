@@ -11,10 +11,10 @@ from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 
 from har_nodes.doctor.findings import Finding, Verdict, judge
+from har_nodes.fusion.health import Health
 from har_nodes.records import Frame, RobotPose
 from har_nodes.ros.camera import CameraInput
 from har_nodes.ros.discovery import CameraChoice
-from har_nodes.ros.health import Health
 from har_nodes.ros.listen import command_node
 
 _DISCOVERY_S = 6.0  # Two of Fast DDS's announcements.

@@ -35,7 +35,7 @@ class FusionSettings(DecisionSettings, RecipeSettings):
 
 
 class Fusion:
-    """The same records in the same order always give the same answers."""
+    """The same records in the same order always give the same answers. The router keeps stamps in order."""
 
     def __init__(self, model: Model, book: RecipeBook, settings: FusionSettings | None = None) -> None:
         self._settings = settings or FusionSettings()
@@ -69,26 +69,33 @@ class Fusion:
             return self._on_counter(observation)
         if isinstance(observation, Objects):
             self._objects = observation
+        else:
+            self._recognizer.remember(observation)
         return []
 
     def lose_skeletons(self, header: Header) -> list[Answer]:
         """Say NO_INPUT at `header`, and end what people were doing."""
-        return [*self._forget_people(), *self._announce(self._with_recipe(Activity(header, State.NO_INPUT)))]
+        return [*self.forget_people(), *self._announce(self._with_recipe(Activity(header, State.NO_INPUT)))]
 
     def lose_counter(self) -> list[Answer]:
         """End the recipe. The scorer keeps its history, in case the counter comes back."""
         self._scores = _NO_RECIPE
         return [*self._recipes.end(self._last_counter)] if self._last_counter else []
 
+    def forget_recipe(self) -> list[Answer]:
+        """End the recipe, and drop the counter's history."""
+        self._scorer.reset()
+        return self.lose_counter()
+
     def finish(self) -> list[Answer]:
         """End everything that has started."""
-        return self._forget_people() + self.lose_counter()
+        return self.forget_people() + self.lose_counter()
 
     def _on_skeletons(self, skeletons: Skeletons) -> list[Answer]:
         header, last = skeletons.header, self._last_skeletons
         answers: list[Answer] = []
-        if last and not 0 <= header.stamp_s - last.stamp_s <= self._settings.input_timeout_s:
-            answers += self._forget_people()
+        if last and header.stamp_s - last.stamp_s > self._settings.input_timeout_s:
+            answers += self.forget_people()
         people = tuple(map(self._with_recipe, self._recognizer.update(skeletons, self._objects)))
         self._last_skeletons = header
         if people:
@@ -99,15 +106,12 @@ class Fusion:
         return [*answers, People(header, people), *self._activities.update(header, people)]
 
     def _on_counter(self, counter: Counter) -> list[Answer]:
-        answers: list[Answer] = []
-        if self._last_counter and counter.header.stamp_ns < self._last_counter.stamp_ns:
-            answers += self.lose_counter()
-            self._scorer.reset()
         self._last_counter = counter.header
         self._scores = self._scorer.update(counter)
-        return [*answers, self._scores, *self._recipes.update(self._scores)]
+        return [self._scores, *self._recipes.update(self._scores)]
 
-    def _forget_people(self) -> list[Answer]:
+    def forget_people(self) -> list[Answer]:
+        """End what people were doing, and drop their history."""
         last, self._last_skeletons = self._last_skeletons, None
         if last is None:
             return []

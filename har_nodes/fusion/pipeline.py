@@ -1,28 +1,29 @@
-"""The whole pipeline without ROS: the objects that the four nodes call, in the same order."""
+"""The whole pipeline without ROS: the nodes' stages, router and parameters."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from har_nodes.classifier.model import Model
-from har_nodes.counter.calibration.calibration import Calibration
-from har_nodes.counter.naming.classes import producible_names
-from har_nodes.counter.naming.gallery import Gallery
-from har_nodes.counter.watcher import CounterSettings, CounterWatcher
-from har_nodes.fusion.fusion import Fusion
+from har_nodes.fusion.parameters import Parameters
+from har_nodes.fusion.router import Router
+from har_nodes.fusion.stages.stage import Mode
 from har_nodes.perception.networks.runtimes import RuntimeSettings
-from har_nodes.perception.perceiver import Perceiver
-from har_nodes.recipes.book import RecipeBook
 from har_nodes.recordings.sources import read_source, source_kind
-from har_nodes.records import Answer, Frame, Observation, RobotPose
+from har_nodes.records import TOPICS, Answer, Frame, Observation, RobotPose
 
+PERCEPTION = ("skeleton", "object", "encoder")
+_PHOTO_LOOKS = 4
 _log = logging.getLogger(__name__)
 
 
 class Pipeline:
-    """Feed it frames, odometry or `/har/…` records. The networks load with the first frame."""
+    """Feed it frames, odometry or `/har/…` records. The networks load with the first frame.
+
+    `parameters` are the nodes' own, by name, and `nodes` for the stages to run. The other arguments come
+    before them.
+    """
 
     def __init__(
         self,
@@ -34,54 +35,39 @@ class Pipeline:
         calibration: Path | None = None,
         every_frame: bool = False,
         runtime: RuntimeSettings | None = None,
+        parameters: Mapping[str, object] | Parameters | None = None,
     ) -> None:
-        book, colors = RecipeBook.load(recipes), Gallery.load(gallery)
-        self._fusion = Fusion(Model.load(model), book)
-        self._watcher = CounterWatcher(CounterSettings(), colors, Calibration.load(calibration))
-        self._network_options = (weights, every_frame, runtime)
-        # Whoever has neither recipes nor a gallery of their own is not watching a counter.
-        self._to_check = (book, colors) if recipes or colors.names else None
-        self._notes: tuple[str, ...] = ()
+        files = {"model": model, "recipes": recipes, "weights": weights, "gallery": gallery}
+        self.parameters = Parameters.of(parameters).overridden(
+            {**files, "calibration": calibration, **dict(runtime or {})}
+        )
+        self._router = Router.offline(self.parameters, Mode(every_frame=every_frame))
+        if "skeleton" in self.parameters.nodes and "encoder" not in self.parameters.nodes:
+            _log.warning("the encoder is left out of nodes, so more is UNKNOWN")
 
     def update(self, record: Frame | RobotPose | Observation) -> Iterator[Observation | Answer]:
-        if not isinstance(record, Frame | RobotPose):
-            yield from self._fuse(record)
-            return
-        yield from self._fuse(self._watcher.update(record))
-        if isinstance(record, Frame):
-            for observation in self._perceiver.update(record):
-                self._watcher.update(observation)
-                yield from self._fuse(observation)
+        """Return the messages that the nodes would publish, in their order."""
+        return _published(self._router.route(record))
 
     def photo(self, frame: Frame) -> Iterator[Observation | Answer]:
-        """One picture has no earlier frame to take its objects from, so they come first."""
-        skeletons, objects = self._perceiver.photo(frame)
-        yield from self._fuse(objects)
-        yield from self._fuse(skeletons)
+        """Return the answer for one picture, which has nothing to do with the last."""
+        records = [*self._router.reset()]
+        for observation in self._photo_router.photo(frame):
+            records += self._router.route(observation)
+        return _published(records)
 
     def finish(self) -> Iterator[Observation | Answer]:
         """The end of the input is the end of motion, and of every activity."""
-        yield from self._fuse(self._watcher.finish())
-        yield from self._fusion.finish()
+        return _published(self._router.finish())
 
     @cached_property
-    def _perceiver(self) -> Perceiver:
-        perceiver = Perceiver(*self._network_options)
-        if self._to_check:
-            book, colors = self._to_check
-            for problem in book.unknown_names(producible_names(perceiver.class_names, colors)):
-                _log.warning(problem)
-        return perceiver
+    def _photo_router(self) -> Router:
+        nodes = [name for name in self.parameters.nodes if name in PERCEPTION]
+        return Router.offline(self.parameters.overridden({"nodes": nodes}), Mode(photo_looks=_PHOTO_LOOKS))
 
-    def _fuse(self, observation: Observation | None) -> Iterator[Observation | Answer]:
-        if observation is None:
-            return
-        yield observation
-        yield from self._fusion.update(observation)
-        for note in self._fusion.notes:
-            if note not in self._notes:
-                self._notes += (note,)
-                _log.warning(note)
+
+def _published(records: Iterable[Any]) -> Iterator[Observation | Answer]:
+    return iter([record for record in records if type(record) in TOPICS])
 
 
 def replay(
@@ -91,12 +77,15 @@ def replay(
 
     `options` are those of `Pipeline`.
     """
-    records, pipeline = read_source(source, image_topic, depth_topic), Pipeline(**options)
+    pipeline = Pipeline(**options)
+    camera = pipeline._router.runners[0].stage.settings
+    records = read_source(source, image_topic or camera.image_topic, depth_topic or camera.depth_topic)
     is_photo = source_kind(Path(source)) == "photo"
     for record in records:
-        if isinstance(record, Frame):
+        if is_photo and isinstance(record, Frame):
             yield record
-        yield from (
-            pipeline.photo(record) if is_photo and isinstance(record, Frame) else pipeline.update(record)
-        )
+            yield from pipeline.photo(record)
+        else:
+            routed = pipeline._router.route(record)
+            yield from (one for one in routed if type(one) in TOPICS or isinstance(one, Frame))
     yield from pipeline.finish()

@@ -11,7 +11,7 @@ from har_nodes.classifier.features.joints import lacking
 from har_nodes.classifier.features.tracks import FeatureTrack, FrameContext, continues
 from har_nodes.classifier.head import BACKGROUND
 from har_nodes.classifier.model import Model
-from har_nodes.records import Activity, Objects, Point, Skeleton, Skeletons, State
+from har_nodes.records import Activity, Embedding, Objects, Point, Skeleton, Skeletons, State
 
 # People who are out of view are remembered for a moment, but no more of them than this.
 MAX_ABSENT_PEOPLE = 64
@@ -39,10 +39,19 @@ class Recognizer:
         self._splitter = EvidenceSplitter(model.features, model.activity)
         self._needs = _needed_joints(model.features.joints)
         self._people: dict[int, _Person] = {}
+        self._embeddings: dict[int, Embedding] = {}
         self._input: tuple = ()
 
     def reset(self) -> None:
         self._people.clear()
+        self._embeddings.clear()
+
+    def remember(self, embedding: Embedding) -> None:
+        """Keep the latest look at each person."""
+        self._embeddings.pop(embedding.person_id, None)
+        self._embeddings[embedding.person_id] = embedding
+        if len(self._embeddings) > MAX_ABSENT_PEOPLE:
+            del self._embeddings[next(iter(self._embeddings))]
 
     def update(self, skeletons: Skeletons, objects: Objects | None) -> tuple[Activity, ...]:
         """Raise HarError for a joint set that the model cannot read."""

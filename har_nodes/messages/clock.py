@@ -1,14 +1,39 @@
-"""Stamps that say nothing, repaired from when their messages arrived."""
+"""The rule for time. Stamps that say nothing are repaired from their arrival; then all are put in order."""
 
 from dataclasses import replace
 from typing import Any
 
+from har_nodes.records import Counter
+
 SMALLEST_STEP_NS = 1_000_000
 DEAD_AFTER_NS = 1_000_000_000
+JITTER_NS = 1_000_000_000
+LONG_GAP_NS = 30_000_000_000
+# A recording may list only the counter's changes, so its gaps are as long as the pauses within a recipe.
+COUNTER_GAP_NS = 120_000_000_000
+
+
+class Timekeeper:
+    """Follows one stream of records of type `kind`, and tells jitter from a new start."""
+
+    def __init__(self, kind: type) -> None:
+        self._gap_ns = COUNTER_GAP_NS if kind is Counter else LONG_GAP_NS
+        self._latest_ns: int | None = None
+
+    def update(self, stamp_ns: int) -> tuple[int, bool]:
+        """Return the stamp to use, and whether it is a new start: a jump back, or the end of a long gap.
+
+        A stamp that is only a little early comes just after the latest.
+        """
+        step_ns = 0 if self._latest_ns is None else stamp_ns - self._latest_ns
+        if -JITTER_NS <= step_ns < 0:
+            stamp_ns += SMALLEST_STEP_NS - step_ns
+        self._latest_ns = stamp_ns
+        return stamp_ns, not -JITTER_NS <= step_ns <= self._gap_ns
 
 
 class StampClock:
-    """Follows one stream. Good stamps pass unchanged, and so do jumps back, which mean a new start."""
+    """Follows one stream. Good stamps pass unchanged, and so do steps back, for the Timekeeper to judge."""
 
     def __init__(self) -> None:
         self._result_ns: int | None = None

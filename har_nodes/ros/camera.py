@@ -15,6 +15,7 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from har_nodes.errors import HarError
+from har_nodes.fusion.health import Health
 from har_nodes.messages.cameras import Camera, is_compressed_topic
 from har_nodes.messages.clock import LiveClock, restamped
 from har_nodes.messages.convert import to_robot_pose
@@ -22,7 +23,6 @@ from har_nodes.messages.frames import FrameAssembler
 from har_nodes.records import Frame, RobotPose
 from har_nodes.ros.discovery import CameraChoice, CameraSearch, why_silent
 from har_nodes.ros.frame_loss import FrameLoss, loss_advice
-from har_nodes.ros.health import Health
 from har_nodes.ros.topics import MatchedSubscription
 
 _CHECK_PERIOD_S = 0.25

@@ -1,88 +1,75 @@
-"""What the four nodes share: parameters, health, and records in and out."""
+"""A stage as a ROS node: its parameters, its publishers and its status."""
 
-import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from dataclasses import replace
+from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from har_nodes.errors import HarError
+from har_nodes.fusion.health import Health
+from har_nodes.fusion.router import Runner
+from har_nodes.fusion.stages.stage import CameraSettings, Mode
+from har_nodes.records import Header
 from har_nodes.ros import parameters
-from har_nodes.ros.health import Health
 from har_nodes.ros.topics import Outlet
 from har_nodes.settings import validate
 
-SettingsT = TypeVar("SettingsT", bound=parameters.CameraSettings)
 
-
-class HarNode(Node, Generic[SettingsT]):
-    """A subclass says which records it takes and gives, and implements `start`, `apply` and `update`."""
-
-    NAME: ClassVar[str]
-    TAKES: ClassVar[tuple[type, ...]]
-    GIVES: ClassVar[tuple[type, ...]]
-    SETTINGS: type[SettingsT]
-
-    def __init__(self, given: Mapping[str, object], known: Collection[str]) -> None:
-        super().__init__(self.NAME)
-        self.settings = parameters.declare(self, self.SETTINGS, given, known)
+class StageNode(Node):
+    def __init__(self, stage_name: str) -> None:
+        super().__init__(f"{stage_name}_node")
+        self.stage_name = stage_name
         self.health = Health(self.get_logger().warning, self.get_logger().info)
-        self.takes = self.TAKES
-        self.hand_over: Callable[[Any], None] = lambda record: None
-        self.changed = self.settings.model_dump(exclude_unset=True, exclude=parameters.READ_ONLY)
-        self.lock = threading.RLock()
-        self.start()
-        self.outlet = Outlet(self, *self.GIVES)
-        self.add_on_set_parameters_callback(self._on_parameters)
+        self.changed: dict[str, Any] = {}
 
-    def start(self) -> None:
+    def start(self, settings: CameraSettings, mode: Mode) -> Runner:
         """Load what the settings name, or raise HarError."""
-        raise NotImplementedError
+        parameters.declare(self, settings)
+        mode = replace(mode, topic_name=self.resolve_topic_name)
+        self.runner = Runner(self.stage_name, settings, self.health, mode)
+        self.runner.publish = Outlet(self, *self.runner.stage.GIVES).publish
+        self.add_on_set_parameters_callback(self._on_parameters)
+        return self.runner
 
-    def apply(self, settings: SettingsT) -> None:
-        """Switch to `settings`, or raise HarError and change nothing."""
-        raise NotImplementedError
-
-    def update(self, record: Any) -> Sequence[Any]:
-        """Take one record, and return those to publish."""
-        raise NotImplementedError
+    @property
+    def settings(self) -> Any:
+        return self.runner.stage.settings
 
     def wants(self, kind: type) -> bool:
         """Tell whether frames or odometry are worth receiving for this node just now."""
-        return kind in self.takes
+        return self.runner.stage.wants(kind)
 
-    def tick(self) -> None:
-        """Called a few times a second, by the wall clock."""
+    def watch(self, record: Any) -> None:
+        """See a record on its way through this process, from any thread."""
 
-    def finish(self) -> Sequence[Any]:
-        """Return the last records, when the input has ended for good."""
-        return ()
+    def on_settings(self) -> None:
+        """Called when parameters have changed."""
 
-    def take(self, record: Any) -> None:
-        """A paused node takes nothing, not even what was already on its way."""
-        self.emit(lambda: self.update(record) if self.settings.enabled else ())
+    def now(self) -> Header:
+        return Header(self.get_clock().now().nanoseconds)
 
-    def emit(self, produce: Callable[[], Sequence[Any]]) -> None:
-        """Publish what `produce` returns, in order with other threads, then hand it to the other nodes."""
-        with self.lock:
-            records = produce()
-            for record in records:
-                self.outlet.publish(record)
-        for record in records:
-            self.hand_over(record)
+    def status(self) -> DiagnosticStatus:
+        problems = self.health.problems()
+        level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
+        facts = {**self.health.facts, "enabled": str(self.settings.enabled).lower(), **problems}
+        return DiagnosticStatus(
+            level=DiagnosticStatus.ERROR if self.health.problems(severe_only=True) else level,
+            name=self.get_fully_qualified_name(),
+            message="\n".join(problems.values()) or "OK",
+            hardware_id="har_nodes",
+            values=[KeyValue(key=key, value=value) for key, value in facts.items()],
+        )
 
     def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
-        values = {
-            change.name: change.value for change in changes if change.name in self.SETTINGS.model_fields
-        }
+        kind = type(self.settings)
+        values = {change.name: change.value for change in changes if change.name in kind.model_fields}
         try:
-            settings = validate(self.SETTINGS, {**dict(self.settings), **values}, "wrong parameter")
-            with self.lock:
-                if values.keys() - parameters.ProcessSettings.model_fields.keys():
-                    self.apply(settings)
-                self.settings = settings
+            settings = validate(kind, {**dict(self.settings), **values}, "wrong parameter")
+            self.runner.apply(settings)
+            self.on_settings()
             self.changed.update({name: getattr(settings, name) for name in values})
         except (HarError, OSError) as error:
             return SetParametersResult(successful=False, reason=str(error))

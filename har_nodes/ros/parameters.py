@@ -1,79 +1,72 @@
 """ROS parameters, declared and checked from a `Settings` class, where each default stands."""
 
-import difflib
-from collections.abc import Collection, Mapping
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
 
-from pydantic import Field
 from pydantic.fields import FieldInfo
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.node import Node
 
-from har_nodes.errors import HarError
-from har_nodes.perception.networks.runtimes import RuntimeSettings
-from har_nodes.settings import Settings, validate
-
-SettingsT = TypeVar("SettingsT", bound=Settings)
-_RCLPY_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-
-
-class ProcessSettings(Settings):
-    enabled: bool = Field(True, description="While false, the nodes take no images and publish NO_INPUT.")
-    cpu_budget: float = Field(
-        1.0,
-        ge=0.02,
-        le=64,
-        description="Cores that the four nodes may use together; they skip frames to keep to it.",
-    )
-
-
-class CameraSettings(ProcessSettings):
-    camera: str = Field("", description="Camera preset. Empty: `image_topic`, or the only color camera.")
-    image_topic: str = Field("", description="Color topic, in place of the preset's.")
-    depth_topic: str = Field("", description="Depth topic, aligned with the color, in place of the preset's.")
-    transport: Literal["raw", "compressed"] = Field(
-        "raw", description="`compressed` for Wi-Fi: JPEG images, and no waiting for lost messages."
-    )
-    counter_camera: str = Field(
-        "", description="Preset or color topic of a second camera for the counter. Empty: the main camera."
-    )
-
-
-class WeightsSettings(Settings):
-    weights: str = Field(
-        "", description="Folder of networks. Empty: HAR_WEIGHTS, or what `har models` stored."
-    )
-
-
-class RecipeFileSettings(Settings):
-    recipes: str = Field("", description="Recipe book. Empty: the four bundled recipes.")
-
+from har_nodes.fusion.parameters import (
+    Block,
+    Parameters,
+    assignment_block,
+    check_blocks,
+    node_names,
+    read_blocks,
+)
+from har_nodes.fusion.stages import STAGES
+from har_nodes.fusion.stages.stage import CameraSettings, NetworkSettings, ProcessSettings
+from har_nodes.settings import Settings
 
 READ_ONLY = {
     *(CameraSettings.model_fields.keys() - ProcessSettings.model_fields.keys()),
-    *WeightsSettings.model_fields,
-    *RuntimeSettings.model_fields,
+    *NetworkSettings.model_fields,
 }
 
 
-def declare(
-    node: Node, kind: type[SettingsT], given: Mapping[str, object], known: Collection[str]
-) -> SettingsT:
-    """Declare `kind`'s fields on `node` and return their values: `given`, else ROS's, else the defaults.
-
-    `known` names every node's parameters, since one params file serves them all.
-    """
+def gather(
+    nodes: Mapping[str, Node], given: Mapping[str, object], ros_arguments: Sequence[str]
+) -> Parameters:
+    """Return what ROS gives the stages' nodes, with `given` on top. Refuse what would be ignored."""
+    first = next(iter(nodes.values()))
+    names = node_names(first.get_namespace())
+    names |= {stage: node.get_fully_qualified_name() for stage, node in nodes.items()}
+    blocks = list(_blocks(ros_arguments))
+    for block in check_blocks(blocks, names.values()):
+        first.get_logger().warning(
+            f"{block.source}: {block.pattern} is in another namespace, and is not used"
+        )
     # rclpy has no public way to see an override without declaring it, and a typo must not pass unseen.
-    overrides = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
-    for name in overrides:
-        if name not in known and not name.startswith(_RCLPY_PARAMETERS):
-            nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
-            raise HarError(f"there is no parameter {name!r}; the nearest is {nearest!r}")
-    values = {name: value for name, value in {**overrides, **given}.items() if name in kind.model_fields}
-    settings = validate(kind, values, "wrong parameter")
-    for name, field in kind.model_fields.items():
+    by_stage = {
+        stage: {name: parameter.value for name, parameter in node._parameter_overrides.items()}
+        for stage, node in nodes.items()
+    }
+    # A node in another process cannot pass on what stands in its block by mistake.
+    for stage in STAGES.keys() - nodes.keys():
+        by_stage[stage] = {
+            name: value
+            for block in blocks
+            if block.reaches(names[stage]) and block.pattern.endswith("_node")
+            for name, value in block.values.items()
+            if name not in STAGES[stage].SETTINGS.model_fields
+        }
+    return Parameters(given, by_stage)
+
+
+def _blocks(ros_arguments: Sequence[str]) -> Iterator[Block]:
+    for option, value in pairwise(ros_arguments):
+        if option == "--params-file":
+            yield from read_blocks(Path(value))
+        elif option in ("-p", "--param"):
+            yield assignment_block(value)
+
+
+def declare(node: Node, settings: Settings) -> None:
+    for name, field in type(settings).model_fields.items():
         node.declare_parameter(name, getattr(settings, name), _descriptor(name, field), ignore_override=True)
-    return settings
 
 
 def _descriptor(name: str, field: FieldInfo) -> ParameterDescriptor:

@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, get_args
 
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
@@ -14,7 +14,7 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from har_nodes.errors import HarError
 from har_nodes.messages.cameras import named_camera
-from har_nodes.records import Counter, Frame, Objects, RobotPose, Skeletons
+from har_nodes.records import Frame, Observation, RobotPose, Skeletons
 from har_nodes.ros.displays import image_message
 from har_nodes.ros.pacing import paced
 from har_nodes.ros.topics import Outlet
@@ -35,7 +35,7 @@ def from_first(records: Iterable[Any], name: str) -> tuple[Any, Iterator[Any]]:
 
 class Player:
     def __init__(self, node: Node, with_clock: bool = False) -> None:
-        self._outlet = Outlet(node, Skeletons, Objects, Counter)
+        self._outlet = Outlet(node, *get_args(Observation))
         self._color = node.create_publisher(Image, CAMERA.color_topic, 5)
         self._depth = node.create_publisher(Image, CAMERA.depth_topic, 5)
         self._info = node.create_publisher(CameraInfo, CAMERA.info_topic, 5)

@@ -1,8 +1,7 @@
-"""Any of the four nodes in one process, wired to each other, to their cameras and to DDS."""
+"""Any of the nodes in one process: a router, with cameras and DDS around it."""
 
 import threading
 import time
-from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -13,68 +12,73 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
 from har_nodes.errors import HarError
+from har_nodes.fusion.router import Router, Runner
+from har_nodes.fusion.stages import STAGES
+from har_nodes.fusion.stages.stage import CameraSettings, Job, Mode, NoInput
 from har_nodes.messages.clock import LiveClock, restamped
 from har_nodes.messages.convert import to_record
 from har_nodes.records import TOPICS, Counter, Frame, RobotPose
-from har_nodes.ros.budget import Budget
+from har_nodes.ros import parameters
+from har_nodes.ros.budget import Budget, SlowJobs
 from har_nodes.ros.camera import CameraInput
 from har_nodes.ros.discovery import CameraChoice
 from har_nodes.ros.fusion_node import FusionNode
 from har_nodes.ros.late_interfaces import LateInterfaces
-from har_nodes.ros.motion_node import MotionNode
-from har_nodes.ros.node import HarNode
-from har_nodes.ros.object_node import ObjectNode
+from har_nodes.ros.node import StageNode
 from har_nodes.ros.pacing import paced
-from har_nodes.ros.parameters import CameraSettings
-from har_nodes.ros.skeleton_node import SkeletonNode
 from har_nodes.ros.topics import MatchedSubscription, message_class, qos_of
 
-# In the order in which a frame visits them, which is also `har replay`'s.
-NODES: dict[str, type[HarNode]] = {
-    "fusion": FusionNode,
-    "motion": MotionNode,
-    "skeleton": SkeletonNode,
-    "object": ObjectNode,
-}
-# How `cpu_budget` divides when the nodes run apart.
-_BUDGET_SHARES = {"skeleton": 0.45, "object": 0.25, "motion": 0.2, "fusion": 0.1}
 _TICK_S = 0.25
 _DIAGNOSIS_S = 1.0
 _LAST_WORDS_S = 0.2
 
 
 class Process:
-    """The main thread serves parameters, watchdogs and `/har/…` input; each camera has a worker thread."""
+    """The main thread serves parameters, watchdogs and `/har/…` input. Each camera has a worker thread, and
+    slow jobs have another.
+    """
 
-    def __init__(self, names: Sequence[str], given: Mapping[str, object], stop: threading.Event) -> None:
-        known = {name for kind in NODES.values() for name in kind.SETTINGS.model_fields}
-        self._late_interfaces = LateInterfaces()
-        self._nodes = [kind(given, known) for name, kind in NODES.items() if name in names]
+    def __init__(
+        self,
+        names: Sequence[str],
+        given: Mapping[str, object],
+        ros_arguments: Sequence[str],
+        stop: threading.Event,
+    ) -> None:
         self._stop = stop
-        self._budget_share = sum(_BUDGET_SHARES[name] for name in set(names))
+        self._late_interfaces = LateInterfaces()
+        nodes = {name: (FusionNode if name == "fusion" else StageNode)(name) for name in names}
+        self._nodes = list(nodes.values())
+        self._jobs = SlowJobs(lambda: self._nodes[0].settings.cpu_budget)
+        values = parameters.gather(nodes, given, ros_arguments)
+        mode = Mode(live=True, can_take_job=lambda: self._jobs.idle)
+        self._router = Router(node.start(values.settings(name), mode) for name, node in nodes.items())
+        self._router.defer = self._defer
+        # With all the other nodes in this process, an absent encoder is taken to use none of this host.
+        alone = STAGES.keys() - names <= {"encoder"}
+        self._budget_share = 1.0 if alone else sum(STAGES[name].CPU_SHARE for name in names)
         self._executor = SingleThreadedExecutor()
         self._subscriptions: list[MatchedSubscription] = []
         self._diagnostics = self._nodes[0].create_publisher(DiagnosticArray, "diagnostics", 10)
         for node in self._nodes:
-            node.hand_over = self._hand_over
             self._executor.add_node(node)
-        made_here = {kind for node in self._nodes for kind in node.GIVES}
+        made_here = {kind for name in names for kind in STAGES[name].GIVES}
         for kind in TOPICS.keys() - made_here:
-            if taker := next((node for node in self._nodes if kind in node.takes), None):
+            if taker := next((node for node in self._nodes if kind in node.runner.stage.takes), None):
                 self._subscribe(taker, kind)
 
     def run(self, source: Iterable[Any] | None = None) -> None:
         """Run until stopped, or until `source`, which takes the main camera's place, has ended."""
-        self._share_parameters()
         feeds = list(self._feeds(source))
-        with ThreadPoolExecutor(len(feeds), "camera") as pool:
+        with ThreadPoolExecutor(len(feeds) + 1, "worker") as pool:
             workers = [pool.submit(self._work, *feed) for feed in feeds]
+            workers.append(pool.submit(self._jobs.work, self._stop))
             try:
                 self._serve(workers)
             finally:
                 self._stop.set()
-        for node in reversed(self._nodes):
-            node.emit(node.finish)
+        self._follow(self._router.finish())
+        self._follow(self._router.route(NoInput(self._nodes[0].now())))
         time.sleep(_LAST_WORDS_S)
         for node in self._nodes:
             node.destroy_node()
@@ -93,44 +97,42 @@ class Process:
     def _tick(self) -> None:
         for subscription in self._subscriptions:
             subscription.match()
-        for node in self._nodes:
-            node.health.facts["enabled"] = str(node.settings.enabled).lower()
-            node.tick()
+        now = self._nodes[0].now()
+        for runner in self._router.runners:
+            self._follow(self._router.pass_on(runner, runner.call(lambda stage: stage.tick(now))))
 
     def _diagnose(self) -> None:
         self._nodes[0].health.report("network", self._late_interfaces.problem())
         if self._diagnostics.get_subscription_count():
-            report = DiagnosticArray(
-                status=[node.health.status(node.get_fully_qualified_name()) for node in self._nodes]
-            )
+            report = DiagnosticArray(status=[node.status() for node in self._nodes])
             report.header.stamp = self._nodes[0].get_clock().now().to_msg()
             self._diagnostics.publish(report)
 
-    def _work(self, records: Iterable[Any], nodes: list[HarNode]) -> None:
-        budget = Budget()
+    def _work(self, records: Iterable[Any], second_camera: bool) -> None:
+        budget = Budget(self._jobs)
         for record in records:
-            if not nodes[0].settings.enabled:
+            if not self._nodes[0].settings.enabled:
                 continue
-            if not isinstance(record, Frame | RobotPose):
-                self._replay(record)
-                continue
-            _deliver(record, nodes)
+            # A recorded `/har/…` message goes out as if its node had made it.
+            for runner in self._router.runners:
+                if isinstance(record, runner.stage.GIVES):
+                    runner.publish(record)
+            routed = self._router.route(record, second_camera)
+            self._follow(one for one in routed if not (second_camera and isinstance(one, Frame)))
             if isinstance(record, Frame) and (
-                rest_s := budget.rest_s(self._budget_share * nodes[0].settings.cpu_budget)
+                rest_s := budget.rest_s(self._budget_share * self._nodes[0].settings.cpu_budget)
             ):
                 self._stop.wait(rest_s)
 
-    def _hand_over(self, record: Any) -> None:
-        _deliver(record, self._nodes)
+    def _defer(self, runner: Runner, job: Job) -> None:
+        self._jobs.submit(lambda: self._follow(self._router.pass_on(runner, runner.run(job))))
 
-    def _replay(self, record: Any) -> None:
-        """A recorded `/har/…` message goes out as if its node had made it."""
-        if maker := next((node for node in self._nodes if isinstance(record, node.GIVES)), None):
-            maker.emit(lambda: [record])
-        else:
-            self._hand_over(record)
+    def _follow(self, records: Iterable[Any]) -> None:
+        for record in records:
+            for node in self._nodes:
+                node.watch(record)
 
-    def _subscribe(self, node: HarNode, kind: type) -> None:
+    def _subscribe(self, node: StageNode, kind: type) -> None:
         topic, clock = node.resolve_topic_name(TOPICS[kind]), LiveClock()
 
         def on_message(message: Any) -> None:
@@ -139,7 +141,7 @@ class Process:
             except HarError as error:
                 node.health.refuse(topic, error)
             else:
-                self._hand_over(record)
+                self._follow(self._router.route(record))
 
         # An action on the counter is told only once, so those messages are worth waiting for.
         lossy = node.settings.transport == "compressed" and kind is not Counter
@@ -156,42 +158,34 @@ class Process:
                     if getattr(other.settings, name, value) != value:
                         other.set_parameters([Parameter(name, value=value)])
 
-    def _feeds(self, source: Iterable[Any] | None) -> Iterator[tuple[Iterable[Any], list[HarNode]]]:
-        apart = [
-            node for node in self._nodes if isinstance(node, MotionNode) and node.settings.counter_camera
-        ]
+    def _feeds(self, source: Iterable[Any] | None) -> Iterator[tuple[Iterable[Any], bool]]:
+        """Yield each camera's records, and whether it is the second one."""
+        apart = [node for node in self._nodes if node.runner.stage.own_camera]
         on_main = [node for node in self._nodes if node not in apart]
         if source is not None:
-            yield paced(source, self._stop), on_main or self._nodes
+            yield paced(source, self._stop), not on_main
         elif on_main:
-            owner = next((node for node in on_main if isinstance(node, SkeletonNode)), on_main[-1])
-            # There is one camera, under whichever node's name a parameters file gives it.
-            given = (node.settings.model_dump(exclude_unset=True) for node in (owner, *on_main, *apart))
-            settings = CameraSettings.model_construct(**ChainMap(*given))
+            finders = [node for node in on_main if node.stage_name in ("skeleton", "object")]
+            owner = finders[0] if finders else on_main[-1]
+            settings = owner.settings
             choice = CameraChoice(
                 settings.camera,
                 settings.image_topic,
                 settings.depth_topic,
                 settings.transport,
-                with_depth=isinstance(owner, SkeletonNode | ObjectNode),
+                with_depth=bool(finders),
                 taken=_counter_camera(settings),
             )
-            yield self._from_camera(owner, choice, on_main), on_main
-        for node in apart:
+            yield self._from_camera(owner, choice, on_main), False
+        for node in apart if on_main or source is None else ():
             if counter_camera := _counter_camera(node.settings):
-                yield self._from_camera(node, counter_camera, [node]), [node]
+                yield self._from_camera(node, counter_camera, [node]), True
 
-    def _from_camera(self, owner: HarNode, choice: CameraChoice, nodes: list[HarNode]) -> Iterator[Any]:
+    def _from_camera(self, owner: StageNode, choice: CameraChoice, nodes: list[StageNode]) -> Iterator[Any]:
         camera = CameraInput(f"{owner.get_name()}_camera", choice, owner.health)
         camera.wants_frames = lambda: owner.settings.enabled and any(node.wants(Frame) for node in nodes)
         camera.wants_odometry = lambda: any(node.wants(RobotPose) for node in nodes)
         return camera.records(self._stop)
-
-
-def _deliver(record: Any, nodes: list[HarNode]) -> None:
-    for node in nodes:
-        if isinstance(record, node.takes):
-            node.take(record)
 
 
 def _counter_camera(settings: CameraSettings) -> CameraChoice | None:

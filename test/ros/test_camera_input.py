@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from ros_harness import PATIENCE_S, CompressedImage, Image, find_class, image_message
 
+from har_nodes.fusion.health import Health
 from har_nodes.messages.cameras import PRESETS
 from har_nodes.records import Frame, RobotPose
 from har_nodes.ros.camera import CameraInput
 from har_nodes.ros.discovery import CameraChoice
-from har_nodes.ros.health import Health
 from har_nodes.ros.session import ros_session
 
 GRAY = np.full((48, 64, 3), 90, np.uint8)

@@ -6,7 +6,7 @@ import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2: run `make setup`, then `. tools/env.sh`")
 
-from har_nodes.ros import health
+from har_nodes.fusion import health
 from har_nodes.ros.dds_profile import BUFFER_BYTES, profile_variables
 from har_nodes.ros.frame_loss import FrameLoss
 

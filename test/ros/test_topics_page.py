@@ -7,10 +7,10 @@ from typing import get_args
 import pytest
 from ros_harness import qos_of
 
+from har_nodes.fusion.stages import STAGES
 from har_nodes.messages.layout import message_type
 from har_nodes.records import TOPICS
 from har_nodes.ros.parameters import READ_ONLY, limits
-from har_nodes.ros.process import NODES
 
 ROOT = Path(__file__).parents[2]
 
@@ -22,14 +22,14 @@ def rows(heading):
 
 
 def parameter_rows():
-    fields = {name: field for node in NODES.values() for name, field in node.SETTINGS.model_fields.items()}
+    fields = {name: field for node in STAGES.values() for name, field in node.SETTINGS.model_fields.items()}
     for name, field in fields.items():
-        nodes = [key for key, node in NODES.items() if name in node.SETTINGS.model_fields]
+        nodes = [key for key, node in STAGES.items() if name in node.SETTINGS.model_fields]
         if field.annotation in (int, float):
             default, allowed = f"{field.default:g}", "{:g} to {:g}".format(*limits(field))
         else:
             default, allowed = str(field.default).lower(), ", ".join(get_args(field.annotation))
-        where = "all" if len(nodes) == len(NODES) else ", ".join(nodes)
+        where = "all" if len(nodes) == len(STAGES) else ", ".join(nodes)
         yield [f"`{name}`", where, default, allowed, "no" if name in READ_ONLY else "yes", field.description]
 
 

@@ -17,8 +17,8 @@ from har_nodes.storage import BUNDLED
 
 TOPIC = "oakd/rgb/preview/image_raw"
 ARRANGEMENTS = {
-    "composed": ["skeleton,object,motion,fusion"],
-    "apart": ["skeleton", "object", "motion", "fusion"],
+    "composed": ["skeleton,object,encoder,motion,fusion"],
+    "apart": ["skeleton", "object", "encoder", "motion", "fusion"],
 }
 
 

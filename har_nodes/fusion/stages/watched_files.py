@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from har_nodes.errors import HarError
+from har_nodes.fusion.health import Health
 from har_nodes.recipes.book import RecipeBook
-from har_nodes.ros.health import Health
 
 
 def optional_path(text: str) -> Path | None:

@@ -1,0 +1,118 @@
+"""Images, skeletons and objects in, /har/embeddings out. Without its network it only says so."""
+
+from collections import deque
+from dataclasses import replace
+from functools import cached_property
+
+from har_nodes.classifier.focus import Focus
+from har_nodes.errors import HarError
+from har_nodes.fusion.stages.stage import CameraSettings, Job, NetworkSettings, Stage
+from har_nodes.fusion.stages.watched_files import WatchedFiles, optional_path
+from har_nodes.perception.embeddings import EncoderSettings, Look, PersonEncoder
+from har_nodes.perception.networks.weights import network_path, weights_folder
+from har_nodes.records import Embedding, Frame, Header, Objects, Skeletons
+
+# On another host, either the frames or their skeletons come later. Each side is kept for about 3 s.
+_KEPT_SKELETONS, _KEPT_FRAMES, _FRAME_SPACING_S = 100, 12, 0.25
+
+
+class EncoderStageSettings(EncoderSettings, NetworkSettings, CameraSettings):
+    pass
+
+
+class EncoderStage(Stage[EncoderStageSettings]):
+    SETTINGS, CPU_SHARE = EncoderStageSettings, 0.35
+    TAKES, GIVES = (Frame, Skeletons, Objects), (Embedding,)
+
+    def start(self) -> None:
+        self._weights = optional_path(self.settings.weights)
+        description = network_path(weights_folder(self._weights), "encoder").with_suffix(".json")
+        self._file = WatchedFiles("encoder file", description)
+        self._frames: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
+        self._skeletons: deque[Skeletons] = deque(maxlen=_KEPT_SKELETONS)
+        self._objects: Objects | None = None
+        self._focus, self._main_id = Focus(), 0
+
+    @cached_property
+    def _encoder(self) -> PersonEncoder | None:
+        try:
+            encoder = PersonEncoder(self._weights, self.settings)
+        except HarError as error:
+            self.health.report("encoder", f"going on without the encoder, so more is UNKNOWN: {error}")
+            return None
+        self.health.report("encoder", "")
+        self.health.facts["network"] = str(encoder.network)
+        return encoder
+
+    def warm_up(self) -> None:
+        self.__dict__.pop("_encoder", None)
+        self.apply(self.settings)
+
+    def update(self, record: Frame | Skeletons | Objects) -> list[Job]:
+        if isinstance(record, Skeletons):
+            self._skeletons.append(record)
+            if record.skeletons:
+                self._main_id = self._focus.update(record.skeletons, record.header.stamp_s).id
+        elif isinstance(record, Objects):
+            self._objects = record
+        elif (encoder := self._encoder) and (pair := self._pair(record)) and self.mode.can_take_job():
+            looks = self._looks(encoder, *pair)
+            return [Job(lambda: [encoder.embed(look) for look in looks])] if looks else []
+        return []
+
+    def reset(self, kind: type) -> tuple[()]:
+        if kind is Frame:
+            self._frames.clear()
+            self._objects = None
+            if self._encoder:
+                self._encoder.reset()
+        elif kind is Skeletons:
+            self._skeletons.clear()
+            self._focus = Focus()
+        return ()
+
+    def apply(self, settings: EncoderStageSettings) -> None:
+        if self._encoder:
+            self._encoder.settings = settings
+
+    def wants(self, kind: type) -> bool:
+        return kind is Frame and self._encoder is not None
+
+    def tick(self, now: Header) -> tuple[()]:
+        if self._encoder is None:
+            self._file.reload(self.warm_up, self.health)
+        return ()
+
+    def _pair(self, frame: Frame) -> tuple[Frame, Skeletons] | None:
+        """Return the newest frame that the skeletons have caught up with, and those nearest to it in time."""
+        reached_ns = self._skeletons[-1].header.stamp_ns if self._skeletons else None
+        ready = None
+        for one in (*self._frames, frame):
+            if reached_ns is not None and one.header.stamp_ns <= reached_ns:
+                ready = one
+        while ready and self._frames and self._frames[0].header.stamp_ns <= ready.header.stamp_ns:
+            self._frames.popleft()
+        if ready is not frame and (
+            not self._frames or frame.header.stamp_s - self._frames[-1].header.stamp_s >= _FRAME_SPACING_S
+        ):
+            self._frames.append(frame)
+        if ready is None:
+            return None
+        stamp_ns = ready.header.stamp_ns
+        nearest = min(reversed(self._skeletons), key=lambda one: abs(one.header.stamp_ns - stamp_ns))
+        while self._skeletons[0] is not nearest:
+            self._skeletons.popleft()
+        return ready, nearest
+
+    def _looks(self, encoder: PersonEncoder, frame: Frame, skeletons: Skeletons) -> list[Look]:
+        if not skeletons.skeletons:
+            return []
+        looks = []
+        for _ in range(self.mode.photo_looks or 1):
+            if self.mode.photo_looks:
+                encoder.reset()
+            if look := encoder.next_look(frame, skeletons, self._objects, self._main_id):
+                looks.append(look)
+                others = tuple(one for one in skeletons.skeletons if one.id != look.person_id)
+                skeletons = replace(skeletons, skeletons=others)
+        return looks

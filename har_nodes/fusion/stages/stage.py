@@ -1,0 +1,124 @@
+"""What every stage is, and the settings that several share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import Field
+
+from har_nodes.fusion.health import Health
+from har_nodes.perception.networks.runtimes import RuntimeSettings
+from har_nodes.records import Header
+from har_nodes.settings import Settings
+
+
+class ProcessSettings(Settings):
+    enabled: bool = Field(True, description="While false, the nodes take no images and publish NO_INPUT.")
+    cpu_budget: float = Field(
+        1.0,
+        ge=0.02,
+        le=64,
+        description="Cores that the nodes may use together; they skip frames and looks to keep to it.",
+    )
+
+
+class CameraSettings(ProcessSettings):
+    camera: str = Field("", description="Camera preset. Empty: `image_topic`, or the only color camera.")
+    image_topic: str = Field("", description="Color topic, in place of the preset's.")
+    depth_topic: str = Field("", description="Depth topic, aligned with the color, in place of the preset's.")
+    transport: Literal["raw", "compressed"] = Field(
+        "raw", description="`compressed` for Wi-Fi: JPEG images, and no waiting for lost messages."
+    )
+    counter_camera: str = Field(
+        "", description="Preset or color topic of a second camera for the counter. Empty: the main camera."
+    )
+
+
+class NetworkSettings(RuntimeSettings):
+    weights: str = Field(
+        "", description="Folder of networks. Empty: HAR_WEIGHTS, or what `har models` stored."
+    )
+
+
+class RecipeFileSettings(Settings):
+    recipes: str = Field("", description="Recipe book. Empty: the four bundled recipes.")
+
+
+@dataclass(frozen=True)
+class Mode:
+    """How the stages are run: what is no parameter of the nodes."""
+
+    live: bool = False
+    every_frame: bool = False
+    photo_looks: int = 0
+    """Above 0, each frame is a photo of its own, and the encoder looks at this many people in it."""
+    topic_name: Callable[[str], str] = "/{}".format
+    can_take_job: Callable[[], bool] = lambda: True
+    """A stage gives a `Job` only while this is true, so that none waits and goes stale."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """Slow work, which returns records. Live it runs on a thread of its own, and otherwise at once."""
+
+    run: Callable[[], Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class NoInput:
+    """Takes the place of a frame that shows nothing, and follows the last frame of a node that stops."""
+
+    header: Header
+
+
+SettingsT = TypeVar("SettingsT", bound=CameraSettings)
+
+
+class Stage(Generic[SettingsT]):
+    """Takes records of the types in `TAKES`, and gives those in `GIVES`.
+
+    The router never calls two methods at once. Within one type of record, stamps never go back or jump
+    ahead without a call of `reset` in between. Whatever a method raises, apart from HarError, has the
+    stage built anew.
+    """
+
+    SETTINGS: type[SettingsT]
+    TAKES: ClassVar[tuple[type, ...]]
+    GIVES: ClassVar[tuple[type, ...]]
+    CPU_SHARE: ClassVar[float]
+    """Its part of `cpu_budget` when the nodes run apart."""
+
+    def __init__(self, settings: SettingsT, health: Health, mode: Mode) -> None:
+        self.settings, self.health, self.mode = settings, health, mode
+        self.takes = self.TAKES
+        self.own_camera = False
+        self.start()
+
+    def start(self) -> None:
+        """Read the files that the settings name, or raise HarError. Networks wait for their first use."""
+
+    def warm_up(self) -> None:
+        """Load the networks now, or raise HarError. Called live, before the first frame."""
+
+    def update(self, record: Any) -> Sequence[Any]:
+        """Take one record, and return the records and jobs that it causes."""
+        raise NotImplementedError
+
+    def reset(self, kind: type) -> Sequence[Any]:
+        """Records of this type start anew: drop their history, and return the records that close it."""
+        return ()
+
+    def apply(self, settings: SettingsT) -> None:
+        """Get ready for `settings`, which then replace `self.settings`; or raise HarError, unchanged."""
+
+    def wants(self, kind: type) -> bool:
+        """Tell whether frames or odometry are worth receiving just now."""
+        return kind in self.takes
+
+    def tick(self, now: Header) -> Sequence[Any]:
+        """Called live only, a few times a second, with the node's time."""
+        return ()
+
+    def finish(self) -> Sequence[Any]:
+        """Return the last records, when the input has ended for good."""
+        return ()
