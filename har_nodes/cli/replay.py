@@ -34,9 +34,7 @@ _BAR = "replayed {percentage:3.0f}%|{bar}| {n:.0f} s [{elapsed}<{remaining}]"
     metavar="SECONDS",
     help="How long the timeline may differ from --expect.",
 )
-@click.option(
-    "--every-frame", is_flag=True, help="Find people and objects in every frame. Slow."
-)
+@click.option("--every-frame", is_flag=True, help="Find people and objects in every frame. Slow.")
 @click.option("--image-topic", default="", help="The bag's color topic. Default: its only camera.")
 @click.option("--depth-topic", default="", help="The bag's depth topic, aligned with the color image.")
 @options.model

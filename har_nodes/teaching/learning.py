@@ -11,7 +11,7 @@ from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.classifier.model import Model
 from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
-from har_nodes.records import Objects
+from har_nodes.records import Skeletons
 from har_nodes.teaching.layering import layered
 from har_nodes.training.cache import Seen
 from har_nodes.training.fit import refit, thinned
@@ -115,7 +115,7 @@ def _sparse(recording: Sequence[Seen]) -> list[Seen]:
     kept: list[Seen] = []
     last_s = -np.inf
     for record in recording:
-        if isinstance(record, Objects):
+        if not isinstance(record, Skeletons):
             kept.append(record)
         elif not 0 <= record.header.stamp_s - last_s < _VIEW_STEP_S:
             kept.append(record)

@@ -49,6 +49,8 @@ class Tally:
             self.looks += 1
             self.objects.update(sorted({one.name for one in record.objects} - {"person"}))
             return
+        if not isinstance(record, Skeletons):
+            return
         self.frames += 1
         self.frames_with_person += bool(record.skeletons)
         self.most_people = max(self.most_people, len(record.skeletons))

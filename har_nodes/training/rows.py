@@ -16,7 +16,7 @@ from har_nodes.classifier.focus import Focus
 from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 from har_nodes.recordings.clips import Clip
-from har_nodes.records import Objects
+from har_nodes.records import Objects, Skeletons
 
 FEATURE_SETS = ("default", "paper", "paper-probabilities")
 # The most frequent object classes that get a slot, unless the user lists them.
@@ -45,6 +45,8 @@ def contexts(clip: Clip) -> Iterator[FrameContext]:
     for record in clip.observations:
         if isinstance(record, Objects):
             objects = record
+        elif not isinstance(record, Skeletons):
+            continue
         elif record.skeletons and (clip.end_ns is None or record.header.stamp_ns <= clip.end_ns):
             yield FrameContext(record, focus.update(record.skeletons, record.header.stamp_s), objects)
 

@@ -9,7 +9,7 @@ from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.classifier.model import Model
 from har_nodes.fusion.recognizer import Recognizer
 from har_nodes.recordings.clips import Clip
-from har_nodes.records import Activity, Objects, Skeletons, State
+from har_nodes.records import Activity, Embedding, Objects, Skeletons, State
 from har_nodes.training.rows import Rows, clip_rows
 from har_nodes.training.scores import Scores
 from har_nodes.training.tables import Tables
@@ -21,6 +21,8 @@ def answers(model: Model, observations: Iterable[Skeletons | Objects]) -> Iterat
     for record in observations:
         if isinstance(record, Objects):
             objects = record
+        elif isinstance(record, Embedding):
+            recognizer.remember(record)
         elif activities := recognizer.update(record, objects):
             person = focus.update(record.skeletons, record.header.stamp_s)
             yield activities[record.skeletons.index(person)]

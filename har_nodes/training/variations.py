@@ -56,5 +56,7 @@ def augmented(
         replace(record, objects=tuple(replace(one, box_px=box(one.box_px)) for one in record.objects))
         if isinstance(record, Objects)
         else replace(record, skeletons=tuple(person(one, record.joint_names) for one in record.skeletons))
+        if isinstance(record, Skeletons)
+        else record
         for record in observations
     ]

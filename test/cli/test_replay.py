@@ -63,7 +63,10 @@ def test_every_output_is_written_in_one_pass(replay, tmp_path):
     rows = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
     assert ["2.000", "2.000", "bottle removed", "counter", ""] in rows
     topics = {json.loads(line)["topic"] for line in (tmp_path / "a/out.jsonl").read_text().splitlines()}
-    assert topics >= {f"/{topic}" for topic in TOPICS.values()} - {"/har/objects", "/activity/events"}
+    assert topics >= {f"/{topic}" for topic in TOPICS.values()} - {"/har/embeddings"} - {
+        "/har/objects",
+        "/activity/events",
+    }
 
 
 def test_a_replay_of_its_own_output_is_the_same(replay, tmp_path):

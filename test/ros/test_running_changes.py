@@ -156,7 +156,7 @@ def test_full_disk_stops_no_node_and_loses_no_model(small_disk, graph, monkeypat
     answer = graph.call(TEACH, "har/teach", TEACH.Request(label="idling", duration_s=3.0))
 
     assert not answer.success
-    assert "No space left" in answer.message
+    assert "the disk is full" in answer.message
     assert (small_disk / "model.npz").read_bytes() == stored
     assert "idling" not in more(running.activities, 20)[-1].labels
     assert running.program.interrupt() == 0

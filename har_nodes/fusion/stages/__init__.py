@@ -25,5 +25,5 @@ def stage_names(nodes: object) -> list[str]:
     text = " ".join(map(str, nodes)) if isinstance(nodes, Iterable) and not isinstance(nodes, str) else nodes
     names = {name.removesuffix("_node") for name in str(text).lower().replace(",", " ").split()}
     if not names or names - STAGES.keys():
-        raise HarError(f"wrong nodes {nodes!r}: choose from {', '.join(STAGES)}")
+        raise HarError(f"wrong nodes {nodes!r}: choose from {', '.join(sorted(STAGES, reverse=True))}")
     return [name for name in STAGES if name in names]
