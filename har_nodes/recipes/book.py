@@ -2,7 +2,7 @@
 
 import difflib
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +20,8 @@ MAX_SUGGESTIONS = 100  # Each compares a name with all known ones, and a node wa
 class RecipeBook:
     recipes: tuple[Recipe, ...]
     weights: Weights = field(default_factory=Weights)
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """What some of the objects look like, for the encoder."""
 
     @classmethod
     def load(cls, path: Path | None = None) -> "RecipeBook":
@@ -27,7 +29,7 @@ class RecipeBook:
         return cls(*read_book(path or BUNDLED / "recipes.yaml"))
 
     def save(self, path: Path) -> None:
-        write_book(path, self.recipes, self.weights)
+        write_book(path, self.recipes, self.weights, self.descriptions)
 
     @cached_property
     def by_name(self) -> dict[str, Recipe]:

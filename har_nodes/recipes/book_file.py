@@ -1,7 +1,7 @@
 """Reading and writing the recipe book's YAML file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import yaml
@@ -15,6 +15,7 @@ from har_nodes.storage import replacing
 VERSION = 1
 MAX_RECIPES = 2000
 MAX_OBJECTS = 50
+MAX_DESCRIPTION_LENGTH = 200
 MIN_DURATION_S = 1.0
 MAX_DURATION_S = 6 * 3600.0
 
@@ -26,16 +27,21 @@ _SECONDS_IN = {
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
 }
 
+Contents = tuple[tuple[Recipe, ...], Weights, dict[str, str]]
 
-def read_book(path: Path) -> tuple[tuple[Recipe, ...], Weights]:
+
+def read_book(path: Path) -> Contents:
     return read_yaml(path, "recipe book", lambda root: _book(root, path))
 
 
-def write_book(path: Path, recipes: Sequence[Recipe], weights: Weights) -> None:
+def write_book(
+    path: Path, recipes: Sequence[Recipe], weights: Weights, descriptions: Mapping[str, str]
+) -> None:
     document = {
         "version": VERSION,
         "weights": weights.model_dump(),
         "recipes": {recipe.name: _recipe_fields(recipe) for recipe in recipes},
+        **({"descriptions": dict(descriptions)} if descriptions else {}),
     }
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
         yaml.safe_dump(document, file, sort_keys=False, default_flow_style=None, allow_unicode=True)
@@ -52,12 +58,12 @@ def _recipe_fields(recipe: Recipe) -> dict[str, object]:
     return {key: value for key, value in fields.items() if value}
 
 
-def _book(root: yaml.Node | None, path: Path) -> tuple[tuple[Recipe, ...], Weights]:
+def _book(root: yaml.Node | None, path: Path) -> Contents:
     # The version comes first, since a later format may have keys that this one does not know.
     version = mapping(root, "recipes:").get("version") if root else None
     if version and not re.fullmatch(rf"{VERSION}(\.0)?", text(version)):
         raise Mistake(version, f"this har_nodes reads version {VERSION}, not {text(version)[:30]!r}")
-    top = mapping(root, "recipes:", ("recipes", "weights", "version")) if root else {}
+    top = mapping(root, "recipes:", ("recipes", "descriptions", "weights", "version")) if root else {}
     entries = mapping(top["recipes"], "cereal:") if "recipes" in top else {}
     if not entries:
         raise HarError(f"{path}: holds no recipe; list them under `recipes:`")
@@ -67,7 +73,21 @@ def _book(root: yaml.Node | None, path: Path) -> tuple[tuple[Recipe, ...], Weigh
     weights = validate(Weights, {key: text(value) for key, value in typed.items()}, f"{path}, weights")
     if not weights.ingredients:
         raise Mistake(typed["ingredients"], "the weight of ingredients must be above 0")
-    return tuple(_recipe(name, node) for name, node in entries.items()), weights
+    recipes = tuple(_recipe(name, node) for name, node in entries.items())
+    return recipes, weights, _descriptions(top["descriptions"], recipes) if "descriptions" in top else {}
+
+
+def _descriptions(node: yaml.Node, recipes: Sequence[Recipe]) -> dict[str, str]:
+    objects = dict.fromkeys(name for recipe in recipes for name in recipe.names)
+    descriptions = {}
+    for name, value in mapping(node, "oat milk: a gray carton of oat drink", objects).items():
+        if len(text(value)) > MAX_DESCRIPTION_LENGTH:
+            raise Mistake(
+                value, f"more than the limit of {MAX_DESCRIPTION_LENGTH} characters in a description"
+            )
+        if not is_blank(value):
+            descriptions[name] = " ".join(text(value).split())
+    return descriptions
 
 
 def _recipe(name: str, node: yaml.Node) -> Recipe:

@@ -3,10 +3,12 @@
 import difflib
 import re
 from collections.abc import Callable, Collection
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 import yaml
+from yaml.reader import Reader
 
 from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
@@ -18,6 +20,9 @@ MAX_DEPTH = 8
 MAX_ALIASES = 2000
 MAX_NAME_LENGTH = 80
 MAX_LIST_LENGTH = 50
+
+_COMMA = "[,;，；、､،؛]"
+_BULLET = re.compile(r"^\s*(?:[•·・‣◦–—]|[-*+]\s|\d{1,2}[.)]\s)")
 
 
 class Mistake(Exception):
@@ -55,7 +60,27 @@ def _compose(content: bytes) -> yaml.Node | None:
             raise Mistake(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
         if aliases > MAX_ALIASES:
             raise Mistake(event, f"more than the limit of {MAX_ALIASES} aliases")
-    return yaml.compose(content, yaml.CBaseLoader)
+    root = yaml.compose(content, yaml.CBaseLoader)
+    _unfold(root, re.split("\r\n|[\r\n\x85\u2028\u2029]", Reader(content).buffer.lstrip("\ufeff")), set())
+    return root
+
+
+def _unfold(node: yaml.Node | None, lines: list[str], done: set[int]) -> None:
+    """Give unquoted text its line breaks back: YAML would join two ingredients into one name."""
+    if node is None or id(node) in done:
+        return
+    done.add(id(node))
+    if isinstance(node, yaml.SequenceNode | yaml.MappingNode):
+        for child in node.value:
+            _unfold(child[1] if isinstance(node, yaml.MappingNode) else child, lines, done)
+    elif isinstance(node, yaml.ScalarNode) and node.style in ("", ">"):
+        start, end = node.start_mark, node.end_mark
+        typed = (
+            [*lines[start.line : end.line], lines[end.line][: end.column]] if end.line > start.line else []
+        )
+        if typed:
+            typed[0] = "" if node.style else re.sub(r"^[&!]\S*", "", typed[0][start.column :])
+            node.value = "\n".join(line.partition(" #")[0] for line in typed)
 
 
 def text(node: yaml.Node) -> str:
@@ -78,14 +103,21 @@ def name(node: yaml.Node, typed: str) -> str:
 
 
 def names(node: yaml.Node) -> tuple[str, ...]:
-    """Read a YAML list, or names with commas or semicolons between them."""
+    """Read a YAML list, or names with commas, semicolons or line breaks between them."""
     entries = node.value if isinstance(node, yaml.SequenceNode) else [node]
     found: list[str] = []
     for entry in entries:
         if not is_blank(entry):
             if entry is node and re.match(r"-\S", text(entry)):
                 raise Mistake(entry, "a list needs a space after each dash")
-            found += (name(entry, part) for part in re.split("[,;]", text(entry)) if part.strip())
+            parts = [part.strip() for part in re.split(_COMMA, text(entry)) if part.strip()]
+            has_commas = len(parts) > 1 or (len(entries) > 1 and getattr(node, "flow_style", False))
+            for part in parts:
+                lines = [_BULLET.sub("", line) for line in part.split("\n") if line.strip()]
+                if has_commas and len(lines) > 1:
+                    fix = "end the line with a comma, or write the name on one line"
+                    raise Mistake(entry, f"is {' '.join(part.split())[:40]!r} one name or several? {fix}")
+                found += (name(entry, line) for line in lines)
         if max(len(entries), len(found)) > MAX_LIST_LENGTH:
             raise Mistake(node, f"more than the limit of {MAX_LIST_LENGTH} names in one list")
     return tuple(dict.fromkeys(found))
@@ -104,7 +136,11 @@ def mapping(node: yaml.Node, example: str, keys: Collection[str] | None = None) 
             raise Mistake(key_node, f"{key!r} is given twice; merge the two, or rename one")
         if keys is not None and key not in keys:
             nearest = difflib.get_close_matches(key, keys, n=1)
-            fix = f"did you mean {nearest[0]!r}?" if nearest else f"expected one of: {', '.join(keys)}"
+            fix = (
+                f"did you mean {nearest[0]!r}?"
+                if nearest
+                else f"expected one of: {', '.join(islice(keys, MAX_LIST_LENGTH))}"
+            )
             raise Mistake(key_node, f"{key!r} does not belong here; {fix}")
         values[key] = value
     return values

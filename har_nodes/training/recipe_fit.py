@@ -57,7 +57,8 @@ def fit(book: RecipeBook, examples: Sequence[Example]) -> RecipeBook:
         else recipe
         for recipe in book.recipes
     )
-    return RecipeBook(recipes, _fit_weights(recipes, [e for e in examples if e.label in book.by_name]))
+    weights = _fit_weights(recipes, [e for e in examples if e.label in book.by_name])
+    return RecipeBook(recipes, weights, book.descriptions)
 
 
 def _lengths_s(recipe: Recipe, examples: Sequence[Example]) -> list[float]:

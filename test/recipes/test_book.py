@@ -52,6 +52,17 @@ def test_bundled_book_has_the_papers_four_recipes_and_eleven_objects():
         CLEAN.replace("[", "").replace("]", ""),
         CLEAN.replace(",", ";"),
         CLEAN.replace("[tea_bag, water]", "\n      - Tea-Bag\n      -\n      - water"),
+        CLEAN.replace("[tea_bag, water]", "\n      tea bag\n      water  # hot"),
+        CLEAN.replace("[tea_bag, water]", "tea bag\r\n\r\n      water").encode("utf-16"),
+        CLEAN.replace("[tea_bag, water]", "\n      tea bag,\n      water"),
+        CLEAN.replace("[tea_bag, water]", "\n      - tea bag\n        water"),
+        CLEAN.replace("[tea_bag, water]", "\n      • tea bag\n      • water"),
+        CLEAN.replace("[tea_bag, water]", "\n      1. tea bag\n      2. water"),
+        CLEAN.replace("[tea_bag, water]", "|\n      tea bag\n      water"),
+        CLEAN.replace("[tea_bag, water]", ">\n      tea bag\n      water"),
+        CLEAN.replace(", water", "\n      water"),
+        CLEAN.replace(", ", "，"),
+        CLEAN.replace(", ", "、"),
         CLEAN.replace("water]", "water, honey, Water]"),
         CLEAN.replace("90 s", "1,5 min"),
         CLEAN.replace("90 s", "1 minute 30 seconds"),
@@ -65,6 +76,13 @@ def test_book_reads_the_same_however_it_is_typed(load, typed):
 def test_words_that_yaml_would_convert_stay_names_and_aliases_work(load):
     book = load("recipes:\n  no: {ingredients: &same [on, 007]}\n  1.10: {ingredients: *same}\n")
     assert [(r.name, r.ingredients) for r in book.recipes] == [("no", ("on", "007")), ("1.10", ("on", "007"))]
+
+
+def test_descriptions_are_kept_as_typed_and_survive_saving(load, tmp_path):
+    book = load(CLEAN + "descriptions:\n  Tea Bag: A small, green box\n    of Sencha\n  cup:\n")
+    assert book.descriptions == {"tea_bag": "A small, green box of Sencha"}
+    book.save(tmp_path / "again.yaml")
+    assert RecipeBook.load(tmp_path / "again.yaml") == book
 
 
 ALIAS_BOMB = "recipes:\n  a0: &a0 [x]\n" + "".join(
@@ -84,6 +102,10 @@ MISTAKES = {
     "cannot stand in": CLEAN.replace("mug", "water"),
     "at least one ingredient": CLEAN.replace("tea_bag, water", ""),
     "a space after each dash": CLEAN.replace("[tea_bag, water]", "\n      -tea\n      -water"),
+    "line 3: is 'hot water' one name or several": CLEAN.replace("water", "hot\n      water"),
+    "line 4: is 'x y' one name": CLEAN.replace("[cup]", "cup, x\n      y"),
+    "line 10: 'watr' .* did you mean 'water'": CLEAN + "descriptions:\n  watr: a jug\n",
+    "limit of 200 characters": CLEAN + "descriptions:\n  water: " + "wet " * 60,
     "visible characters": CLEAN.replace("water", '"\\e[2J"'),
     "line 3: .* a tab": CLEAN.replace("    ", "\t"),
     "save the recipe book as UTF-8": CLEAN.replace("water", "café").encode("cp1252"),
