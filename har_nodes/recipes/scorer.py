@@ -29,6 +29,9 @@ class RecipeSettings(Settings):
     recipe_min_confidence: float = Field(
         0.1, ge=0.01, le=0.99, description="The probability from which a recipe is named."
     )
+    recipe_missing_confidence: float = Field(
+        0.3, ge=0, le=0.99, description="The probability from which a recipe's missing items are announced."
+    )
 
 
 class RecipeScorer:
@@ -46,6 +49,7 @@ class RecipeScorer:
         self._assistant = Assistant(self._book, self._pause_s)
         self._late_names = LateNames()
         self._last_attempt: Attempt | None = None
+        self._confirmed: set[str] = set()
         self._present: set[str] = set()
         self._out_of_view: set[str] = set()
         self._origin_ns: int | None = None
@@ -63,6 +67,8 @@ class RecipeScorer:
             self._count_down(now_s, stock, attempt)
         self._assistant.observe(now_s, stock, attempt)
 
+        self._confirm(guesses, stock)
+
         used = self._assistant.used(attempt)
         needs = self._assistant.needs(self._present, used)
         scores = tuple(
@@ -73,8 +79,20 @@ class RecipeScorer:
             candidates, missing = self._assistant.open_advice(self._present, used)
             return RecipeScores(counter.header, "", 0.0, candidates, missing, scores)
         candidates = tuple(guess.attempt.recipe.name for guess in guesses)
-        name, missing = candidates[0], needs[candidates[0]].missing
+        name = candidates[0]
+        missing = needs[name].missing if name in self._confirmed else ()
         return RecipeScores(counter.header, name, guesses[0].probability, candidates, missing, scores)
+
+    def _confirm(self, guesses: list[Guess], stock: Stock) -> None:
+        """Sending a robot to fetch something takes more evidence than naming the recipe.
+
+        The evidence must come with a step of the recipe, and then holds for as long as that is a candidate.
+        """
+        self._confirmed &= {guess.attempt.recipe.name for guess in guesses}
+        for probability, attempt in guesses:
+            stepped = not stock.actions.keys().isdisjoint(attempt.recipe.item_of)
+            if stepped and probability >= self.settings.recipe_missing_confidence:
+                self._confirmed.add(attempt.recipe.name)
 
     def _advance(self, stamp_ns: int) -> float:
         """Return the seconds since the first message. A jump back, or a new pause, starts all afresh."""
