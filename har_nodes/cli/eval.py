@@ -135,15 +135,15 @@ def _other_set(
     recipes: Path | None = None,
 ) -> _Result:
     if name == "breakfast":
-        from har_nodes.research.benchmarks.breakfast import benchmark_breakfast, format_breakfast
+        from har_nodes.research.benchmarks.breakfast import benchmark_breakfast
 
-        facts = benchmark_breakfast(folder, recipes)
-        return _Result(format_breakfast(facts), facts)
+        tables, facts = benchmark_breakfast(folder, recipes)
+        return _Result(tables.markdown(), facts | {"tables": tables.to_json()})
     if name == "object-views":
         from har_nodes.research.benchmarks.gallery_tables import evaluate_object_views
 
-        report = evaluate_object_views(folder)
-        return _Result(report.markdown(), report.to_json())
+        tables, facts = evaluate_object_views(folder)
+        return _Result(tables.markdown(), facts | {"tables": tables.to_json()})
     from har_nodes.classifier.model import Model
     from har_nodes.research.benchmarks.teaching import benchmark_teaching
     from har_nodes.research.starter.scores import benchmark_starter

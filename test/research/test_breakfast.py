@@ -3,7 +3,7 @@ import json
 import pytest
 
 from har_nodes.errors import HarError
-from har_nodes.research.benchmarks.breakfast import benchmark_breakfast, format_breakfast
+from har_nodes.research.benchmarks.breakfast import benchmark_breakfast
 from har_nodes.research.datasets.breakfast import Move, read_breakfast
 
 LABELS = {
@@ -35,12 +35,13 @@ def test_each_label_moves_its_objects_once_and_camera_views_count_once(folder):
 
 
 def test_benchmark_reports_predictions_beside_the_plain_rule(folder):
-    result = json.loads(json.dumps(benchmark_breakfast(folder)))
+    tables, facts = benchmark_breakfast(folder)
+    result = json.loads(json.dumps(facts))
     assert {"source": "P01_milk", "truth": "chocolate", "label": "chocolate"} in result["predictions"]
     assert result["clip_accuracy"] == 1
     assert 0.5 < result["frame_accuracy"] < 1
-    assert result["assistance"]["before the milk moves"]["milk_lead_s"] == 20
-    assert "| the paper's rule, all people |" in format_breakfast(result)
+    assert tables.cells["Assistance"]["before the milk moves"]["Median lead, s"] == 20
+    assert "| the paper's rule, all people |" in tables.markdown()
 
 
 def test_wrong_folder_and_damaged_archive_are_named(tmp_path):
@@ -52,13 +53,14 @@ def test_wrong_folder_and_damaged_archive_are_named(tmp_path):
 
 
 def test_targets_on_the_breakfast_labels(data):
-    result = benchmark_breakfast(data / "breakfast")
-    ours = result["recognition"]["har_nodes, all people"]
+    tables, result = benchmark_breakfast(data / "breakfast")
+    ours = tables.cells["Recognition"]["har_nodes, all people"]
     assert len(result["predictions"]) == 327
-    assert ours["recipes_right"] >= 0.97
-    assert ours["others_empty"] >= 0.95
-    assert ours["stray_recipes_right"] >= 0.9
-    assert ours["stray_others_empty"] >= 0.9
-    for row in result["assistance"].values():
-        assert row["milk_in_time"] >= 0.9
-        assert row["stocked_announcements"] == 0
+    assert ours["Recipes right"] >= 0.97
+    assert ours["Others empty"] >= 0.95
+    assert ours["With strays: recipes right"] >= 0.9
+    assert ours["With strays: others empty"] >= 0.9
+    for row in tables.cells["Assistance"].values():
+        assert row["Milk announced in time"] >= 0.9
+        assert row["Announced when stocked"] == 0
+        assert row["With strays: announced in other dishes"] < 0.1

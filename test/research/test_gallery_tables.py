@@ -31,10 +31,9 @@ def test_mislabelled_photo_costs_recall_and_precision(tmp_path):
             for view in range(20):  # No round enrolls view 3.
                 cv2.imwrite(str(tmp_path / "photo.png"), photo("juice" if view == 3 else name, view))
                 archive.add(tmp_path / "photo.png", f"{name}/{view}.png")
-    report = evaluate_object_views(tmp_path)
-    objects = report.to_json()["sets"]["drawn"]["objects"]
-    assert (objects["milk"]["recall"], objects["juice"]["precision"]) == pytest.approx((14 / 15, 15 / 16))
-    assert "| drawn | milk | 100.0% | 93.3% | 100.0% | 96.7% |" in report.markdown()
+    tables, _ = evaluate_object_views(tmp_path)
+    assert tables.cells["Table 2: each object"]["drawn: juice"]["Precision"] == pytest.approx(15 / 16)
+    assert "| drawn: milk | 100.0% | 93.3% | 100.0% | 96.7% |" in tables.markdown()
 
 
 def test_folder_without_archives_is_refused(tmp_path):
@@ -43,7 +42,7 @@ def test_folder_without_archives_is_refused(tmp_path):
 
 
 def test_coil_and_cartons_reach_their_targets(data):
-    sets = evaluate_object_views(data / "object_views").to_json()["sets"]
-    assert sets["coil100"]["named"] >= 0.98
-    assert sets["coil100"]["rejected"] >= 0.9
-    assert sets["grocery"]["named"] >= 0.8
+    sets = evaluate_object_views(data / "object_views")[0].cells["Five views enrolled, the others tested"]
+    assert sets["coil100"]["Named"] >= 0.98
+    assert sets["coil100"]["Never enrolled, rejected"] >= 0.9
+    assert sets["grocery"]["Named"] >= 0.8

@@ -8,7 +8,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-from har_nodes.markdown import markdown_table
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.scorer import RecipeScorer
 from har_nodes.research.benchmarks.breakfast_trials import DishTrial, Scenario, run_trials
@@ -19,33 +18,20 @@ from har_nodes.research.datasets.breakfast import (
     read_breakfast,
 )
 from har_nodes.training.recipe_fit import RULES, Rule, fit
+from har_nodes.training.tables import Cell, Tables
 
 STRAY_SEEDS = 5
-Figures = dict[str, float | None]
+Figures = dict[str, Cell]
 
+_NEED_MILK = ("cereal", "chocolate")
 _VARIATIONS = {
     "objects move mid-label": Scenario(at=0.5),
     "objects move as the label starts": Scenario(at=0.0),
     "pouring also moves the vessel": Scenario(objects=OBJECTS_WITH_VESSELS),
 }
-_COLUMNS = {
-    "recipes_right": "Recipes right",
-    "others_empty": "Others empty",
-    "stray_recipes_right": "With strays: recipes right",
-    "stray_others_empty": "With strays: others empty",
-    "stray_all_right": "With strays: all dishes",
-    "frame_accuracy": "Seconds right",
-    "answer_delay_s": "Answer after first move",
-    "answer_lead_s": "Answer before the end",
-    "milk_in_time": "Milk announced in time",
-    "milk_performances": "Of performances",
-    "milk_lead_s": "Median lead",
-    "wrong_announcements": "Announced in other dishes",
-    "stocked_announcements": "Announced when stocked",
-}
 
 
-def benchmark_breakfast(folder: Path, recipes: Path | None = None) -> dict[str, Any]:
+def benchmark_breakfast(folder: Path, recipes: Path | None = None) -> tuple[Tables, dict[str, Any]]:
     """Score everyone with the book as it is; fit it on every other person, and score the rest with both."""
     book, everyone = RecipeBook.load(recipes), read_breakfast(folder)
     training_people = sorted({performance.person for performance in everyone})[::2]
@@ -63,24 +49,22 @@ def benchmark_breakfast(folder: Path, recipes: Path | None = None) -> dict[str, 
             trials[title]
         )
     ours = trials["har_nodes, all people"]
-    return {
+    variations = {
+        title: _accuracy(run_trials(RecipeScorer, book, everyone, how), RecipeScorer, book, everyone, how)
+        for title, how in _VARIATIONS.items()
+    }
+    assistance = {
+        "before the milk moves": _assistance(book, everyone, ours, at=1.0, reach_at=1.0),
+        "mid-label moves, before pour_milk starts": _assistance(book, everyone, ours, at=0.5, reach_at=0.0),
+    }
+    durations: dict[str, Figures] = {x.name: {"Duration, s": round(x.duration_s)} for x in fitted.recipes}
+    tables = {"Recognition": recognition, "Variations": variations, "Assistance": assistance}
+    tables |= {"Fitted weights": {"": fitted.weights.model_dump()}, "Fitted durations": durations}
+    return Tables(tables), {
         "benchmark": "breakfast",
-        "frame_accuracy": _timing(ours)["frame_accuracy"],
+        "frame_accuracy": _timing(ours)["Seconds right"],
         "clip_accuracy": fmean(trial.right for trial in ours),
-        "recognition": recognition,
-        "variations": {
-            title: _accuracy(run_trials(RecipeScorer, book, everyone, how), RecipeScorer, book, everyone, how)
-            for title, how in _VARIATIONS.items()
-        },
-        "assistance": {
-            "before the milk moves": _assistance(book, everyone, ours, at=1.0, reach_at=1.0),
-            "mid-label moves, before pour_milk starts": _assistance(
-                book, everyone, ours, at=0.5, reach_at=0.0
-            ),
-        },
         "training_people": training_people,
-        "fitted_weights": fitted.weights.model_dump(),
-        "fitted_durations_s": {recipe.name: recipe.duration_s for recipe in fitted.recipes},
         "predictions": [
             {
                 "source": f"{t.performance.person}_{t.performance.dish}",
@@ -92,32 +76,12 @@ def benchmark_breakfast(folder: Path, recipes: Path | None = None) -> dict[str, 
     }
 
 
-def format_breakfast(result: dict[str, Any]) -> str:
-    """Return Markdown tables."""
-    weights = ", ".join(f"{name} {value:g}" for name, value in result["fitted_weights"].items())
-    durations = ", ".join(f"{name} {value:g} s" for name, value in result["fitted_durations_s"].items())
-    tables = [_table(key.capitalize(), result[key]) for key in ("recognition", "variations", "assistance")]
-    return "\n\n".join(
-        [*tables, f"Fitted on {len(result['training_people'])} people: {weights}; {durations}."]
-    )
-
-
-def _table(title: str, rows: dict[str, Figures]) -> str:
-    keys = list(next(iter(rows.values())))
-    lines = ([name, *(_cell(key, row[key]) for key in keys)] for name, row in rows.items())
-    return markdown_table([title, *(_COLUMNS[key] for key in keys)], lines)
-
-
-def _cell(key: str, value: float | None) -> str | float | None:
-    return f"{value:.0f} s" if key.endswith("_s") and value is not None else value
-
-
 def _mean(values: Iterable[bool]) -> float | None:
     return fmean(listed) if (listed := list(values)) else None
 
 
-def _median(values: Sequence[float]) -> float | None:
-    return median(values) if values else None
+def _median(values: Sequence[float]) -> int | None:
+    return round(median(values)) if values else None
 
 
 def _accuracy(
@@ -130,11 +94,11 @@ def _accuracy(
     scenarios = (replace(how, strays=True, seed=seed) for seed in range(STRAY_SEEDS))
     noisy = [trial for scenario in scenarios for trial in run_trials(rule, book, performances, scenario)]
     return {
-        "recipes_right": _mean(trial.right for trial in clean if trial.performance.recipe),
-        "others_empty": _mean(trial.right for trial in clean if not trial.performance.recipe),
-        "stray_recipes_right": _mean(trial.right for trial in noisy if trial.performance.recipe),
-        "stray_others_empty": _mean(trial.right for trial in noisy if not trial.performance.recipe),
-        "stray_all_right": _mean(trial.right for trial in noisy),
+        "Recipes right": _mean(trial.right for trial in clean if trial.performance.recipe),
+        "Others empty": _mean(trial.right for trial in clean if not trial.performance.recipe),
+        "With strays: recipes right": _mean(trial.right for trial in noisy if trial.performance.recipe),
+        "With strays: others empty": _mean(trial.right for trial in noisy if not trial.performance.recipe),
+        "With strays: all dishes": _mean(trial.right for trial in noisy),
     }
 
 
@@ -149,14 +113,14 @@ def _timing(trials: Sequence[DishTrial]) -> Figures:
             delays_s.append(right_s - moves[0].stamp_s)
             leads_s.append(dish.end_s - right_s)
     return {
-        "frame_accuracy": _mean(
+        "Seconds right": _mean(
             recipe == trial.performance.recipe
             for trial in trials
             for stamp_s, recipe in trial.answers
             if stamp_s.is_integer()
         ),
-        "answer_delay_s": _median(delays_s),
-        "answer_lead_s": _median(leads_s),
+        "Answer after first move, s": _median(delays_s),
+        "Answer before the end, s": _median(leads_s),
     }
 
 
@@ -169,7 +133,7 @@ def _assistance(
 ) -> Figures:
     """With no milk, count the cereal and chocolate performances that reach for it after their ingredient."""
     trials = run_trials(RecipeScorer, book, performances, Scenario(absent="milk", at=at, each_second=True))
-    needing = [trial for trial in trials if trial.performance.recipe in ("cereal", "chocolate")]
+    needing = [trial for trial in trials if trial.performance.recipe in _NEED_MILK]
     leads_s = []
     for trial in needing:
         dish = trial.performance
@@ -178,10 +142,19 @@ def _assistance(
         if reach_s and moves[0].name != "milk":
             announced_s = (stamp_s for stamp_s, item in trial.announced if item == "milk")
             leads_s.append(reach_s - next(announced_s, reach_s))
+    strays = (Scenario(seed, strays=True, absent="milk", at=at) for seed in range(STRAY_SEEDS))
+    busy = [trial for scenario in strays for trial in run_trials(RecipeScorer, book, performances, scenario)]
     return {
-        "milk_in_time": _mean(lead_s > 1e-6 for lead_s in leads_s),
-        "milk_performances": len(leads_s),
-        "milk_lead_s": _median(leads_s),
-        "wrong_announcements": sum(len(t.announced) for t in trials) - sum(len(t.announced) for t in needing),
-        "stocked_announcements": sum(len(trial.announced) for trial in stocked),
+        "Milk announced in time": _mean(lead_s > 1e-6 for lead_s in leads_s),
+        "Of performances": len(leads_s),
+        "Median lead, s": _median(leads_s),
+        "Announced in other dishes": sum(len(t.announced) for t in trials)
+        - sum(len(t.announced) for t in needing),
+        "With strays: announced in dishes that need milk": _mean(
+            bool(t.announced) for t in busy if t.performance.recipe in _NEED_MILK
+        ),
+        "With strays: announced in other dishes": _mean(
+            bool(t.announced) for t in busy if t.performance.recipe not in _NEED_MILK
+        ),
+        "Announced when stocked": sum(len(trial.announced) for trial in stocked),
     }
