@@ -1,25 +1,31 @@
 """The same nodes on a bag: ros2 launch har_nodes replay.launch.py bag:=PATH
 
-It takes har.launch.py's arguments too, and ends when the bag does.
+It takes har.launch.py's arguments too, and its processes end when the bag does.
 """
 
 import json
 import subprocess
-from pathlib import Path
+from functools import partial
 
-from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, LogInfo, OpaqueFunction, Shutdown
+from launch.actions import LogInfo
 from launch.conditions import IfCondition
-from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
-from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
+from har_nodes.ros.launching import NODE_ARGUMENTS, Launch, process_nodes
 
-def end_with_the_bag(event, context):
+ARGUMENTS = {
+    "bag": (None, "A ROS 1 or 2 bag, a video or a JSON Lines recording."),
+    "bag_image_topic": ("", "Which of its cameras."),
+    "speed": ("1.0", "1 is real time."),
+    "loop": ("false", "Begin again at the end."),
+}
+
+
+def end_with_the_bag(launch, event, context):
     if event.returncode and not context.is_shutdown:
-        raise RuntimeError("the bag could not be played: see the message above")
-    return [Shutdown(reason="the bag has ended")]
+        return launch.fail("the bag could not be played: see the message above")
+    return launch.stop()
 
 
 def arguments_for(source, context):
@@ -31,37 +37,19 @@ def arguments_for(source, context):
     return json.loads(answer.stdout)
 
 
-def player_and_nodes(context):
+def player_and_nodes(launch, context):
     given = context.launch_configurations
     source = [given["bag"], f"--image-topic={given['bag_image_topic']}"]
-    arguments = {"nodes": given.get("nodes", "skeleton,object,encoder,motion,fusion"), "use_sim_time": "true"}
-    arguments.update(arguments_for(source, context))
-    composed = IfCondition(LaunchConfiguration("composed", default="true")).evaluate(context)
-    watchers = 1 if composed else len(set(arguments["nodes"].replace(",", " ").split()) - {"fusion"})
+    given.update(arguments_for(source, context), use_sim_time="true")
+    watchers = max(1, len(process_nodes(context).keys() - {"fusion"}))
     options = [f"--speed={given['speed']}", f"--subscribers={watchers}"]
     if IfCondition(LaunchConfiguration("loop")).evaluate(context):
         options.append("--loop")
-    player = Node(
-        package="har_nodes",
-        executable="har",
-        exec_name="player",
-        arguments=["play", *source, *options],
-        namespace=given.get("namespace") or None,
-        output="screen",
-        on_exit=end_with_the_bag,
-    )
-    nodes = PythonLaunchDescriptionSource(str(Path(__file__).with_name("har.launch.py")))
+    player = launch.process(context, "player", ["play", *source, *options], partial(end_with_the_bag, launch))
     hint = LogInfo(msg="The answers are on /activity: see them with `ros2 topic echo /activity/label`")
-    return [hint, player, IncludeLaunchDescription(nodes, launch_arguments=arguments.items())]
+    return [hint, player, *launch.nodes(context)]
 
 
 def generate_launch_description():
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("bag", description="A ROS 1 or 2 bag, a video or a JSON Lines recording."),
-            DeclareLaunchArgument("bag_image_topic", default_value="", description="Which of its cameras."),
-            DeclareLaunchArgument("speed", default_value="1.0", description="1 is real time."),
-            DeclareLaunchArgument("loop", default_value="false", description="Begin again at the end."),
-            OpaqueFunction(function=player_and_nodes),
-        ]
-    )
+    launch = Launch()
+    return launch.description(ARGUMENTS | NODE_ARGUMENTS, partial(player_and_nodes, launch))
