@@ -88,7 +88,9 @@ class Change:
             return
         folder = self._path.parent
         journal = [[str(path.relative_to(folder)) for path in rename] for rename in self._renames]
-        (self._scratch / _MAIN).stat()
+        (self._scratch / _MAIN).stat()  # Without it, `_settle` would take the change for committed.
+        for leftover in list(self._scratch.rglob(f"{_SCRATCH}*")):
+            shutil.rmtree(leftover)
         (self._scratch / _JOURNAL).write_text(json.dumps(journal))
         _flush(*self._scratch.rglob("*"), self._scratch, folder)
         for source, target in self._renames:

@@ -15,7 +15,7 @@ from har_nodes.teaching import recorder as limits
 from har_nodes.teaching.recorder import Recorder
 
 if TYPE_CHECKING:
-    from har_nodes.teaching.teacher import Teacher
+    from har_nodes.training.cache import Seen
 
 _SWITCH_PATIENCE_S = 4.0
 
@@ -23,6 +23,13 @@ _SWITCH_PATIENCE_S = 4.0
 @click.command()
 @click.argument("label", required=False)
 @click.argument("more_files", nargs=-1, type=options.PATH, metavar="")
+@click.option(
+    "--describe",
+    "descriptions",
+    multiple=True,
+    metavar="TEXT",
+    help="What the person does, in any language. Repeat it for other ways to say or to do it.",
+)
 @click.option(
     "--from",
     "files",
@@ -34,10 +41,9 @@ _SWITCH_PATIENCE_S = 4.0
 @click.option("--from-none", is_flag=True, help="Stop reporting the starter's activities. Postures stay.")
 @click.option(
     "--seconds",
-    type=click.FloatRange(limits.MIN_DURATION_S, limits.MAX_DURATION_S),
-    default=limits.DEFAULT_DURATION_S,
-    show_default=True,
-    help="How long to record.",
+    type=float,
+    help=f"How long to record, {limits.MIN_DURATION_S:g} to {limits.MAX_DURATION_S:g}. "
+    f"Default: {limits.DEFAULT_DURATION_S:g}, or not at all with --describe.",
 )
 @click.option(
     "--countdown",
@@ -56,9 +62,10 @@ _SWITCH_PATIENCE_S = 4.0
 def command(
     label: str | None,
     more_files: tuple[Path, ...],
+    descriptions: tuple[str, ...],
     files: tuple[Path, ...],
     from_none: bool,
-    seconds: float,
+    seconds: float | None,
     countdown: float,
     namespace: str,
     listing: bool,
@@ -68,37 +75,56 @@ def command(
     model: Path | None,
     weights: Path | None,
 ) -> None:
-    """Teach an activity by showing it. No pixels are kept, and a running fusion node switches by itself.
+    """Teach an activity by describing it, by showing it, or both.
 
-    The label `unknown` teaches what is no activity at all.
+    No pixels are kept, and a running fusion node switches by itself. A lesson that would spoil other answers
+    is refused. The label `unknown` teaches what is no activity at all.
 
-    Example: har teach watering_plants
+    \b
+    Examples:
+      har teach watering_plants --describe "watering a plant"
+      har teach stretching
     """
     if [label is not None, listing, forget is not None, undo, retrain].count(True) != 1:
         raise HarError("give one of LABEL, --list, --forget LABEL, --undo and --retrain")
-    if label is None and (files or from_none):
-        raise HarError("--from and --from-none need a LABEL")
+    if label is None and (files or from_none or descriptions):
+        raise HarError("--describe, --from and --from-none need a LABEL")
     if more_files and not files:
+        start = descriptions[-1] if descriptions else label
         raise HarError(
-            f'put quotes around a label with spaces, or --from before files: "{label} {more_files[0]}"'
+            "put quotes around a label or a description with spaces, or --from before files: "
+            f'"{start} {more_files[0]}"'
         )
 
-    from har_nodes.teaching.lessons import checked_label
+    from har_nodes.teaching.lessons import checked_descriptions, checked_label
     from har_nodes.teaching.teacher import Teacher
 
-    teacher = Teacher(model)
+    teacher = Teacher(model, weights)
     if forget is not None:
         click.echo(teacher.forget(forget))
-    elif label is None:
+        return
+    if label is None:
         click.echo(teacher.listing() if listing else teacher.undo() if undo else teacher.retrain())
-    elif files:
-        label = checked_label(label)
-        click.echo(teacher.teach(label, _read(label, [*files, *more_files], weights), from_none).text())
+        return
+    label, texts = checked_label(label), checked_descriptions(descriptions)
+
+    def teach(recordings: "Sequence[Sequence[Seen]]") -> None:
+        click.echo(teacher.teach(label, recordings, from_none, texts).text())
+
+    if files:
+        teach(_read(label, [*files, *more_files], weights))
+    elif texts and seconds is None:
+        teach([])
     else:
-        _teach_live(teacher, checked_label(label), from_none, Recorder(seconds), countdown, namespace)
+        recorder = Recorder(limits.DEFAULT_DURATION_S if seconds is None else seconds)
+        options.require_ros()
+        teacher.listing()  # A model that cannot be taught is refused before the recording, and not after it.
+        with _listening(namespace) as records:
+            teach([_record(records, label, recorder, countdown)])
+            _await_switch(records, teacher.path)
 
 
-def _read(label: str, paths: Sequence[Path], weights: Path | None) -> list[list[Skeletons | Objects]]:
+def _read(label: str, paths: Sequence[Path], weights: Path | None) -> "list[list[Seen]]":
     from har_nodes.training.folders import labelled_files, read_files
 
     files = [file for path in paths for file in labelled_files(path, label)]
@@ -108,28 +134,26 @@ def _read(label: str, paths: Sequence[Path], weights: Path | None) -> list[list[
     return [[record for record in clip.observations if clip.covers(record.header.stamp_ns)] for clip in clips]
 
 
-def _teach_live(
-    teacher: "Teacher", label: str, from_none: bool, recorder: Recorder, countdown_s: float, namespace: str
-) -> None:
-    options.require_ros()
+def _listening(namespace: str) -> "closing[Any]":
     from har_nodes.ros.listen import listen
 
-    teacher.prepare()
-    records: Any = listen(Skeletons, Objects, Activity, namespace=namespace)
-    with closing(records):
-        if any(isinstance(record, Skeletons) for record in _during(records, 2 * limits.SILENCE_S)):
-            _count_down(records, label, countdown_s)
-            _record(records, label, recorder)
-        click.echo(teacher.teach(label, [recorder.recording()], from_none).text())
-        answers = (record for record in _during(records, _SWITCH_PATIENCE_S) if isinstance(record, Activity))
-        if any(answer.labels == teacher.labels for answer in answers):
-            click.echo("The fusion node reports these activities now.", err=True)
-        else:
-            click.echo(
-                f"No fusion node was seen to switch to {teacher.path}, which shows with someone in view. "
-                "If it runs on another machine, teach there, or call its har/teach service.",
-                err=True,
-            )
+    records: Any = listen(*limits.RECORDED, Activity, namespace=namespace)
+    return closing(records)
+
+
+def _await_switch(records: Iterator[Any], path: Path) -> None:
+    from har_nodes.classifier.model import Model
+
+    labels = Model.load(path).labels
+    answers = (record for record in _during(records, _SWITCH_PATIENCE_S) if isinstance(record, Activity))
+    if any(answer.labels == labels for answer in answers):
+        click.echo("The fusion node reports these activities now.", err=True)
+    else:
+        click.echo(
+            f"No fusion node was seen to switch to {path}, which shows with someone in view. "
+            "If it runs on another machine, teach there, or call its har/teach service.",
+            err=True,
+        )
 
 
 def _during(records: Iterator[Any], duration_s: float) -> Iterator[Any]:
@@ -146,21 +170,27 @@ def _count_down(records: Iterator[Any], label: str, countdown_s: float) -> None:
         countdown_s -= 1
 
 
-def _record(records: Iterator[Any], label: str, recorder: Recorder) -> None:
+def _record(records: Iterator[Any], label: str, recorder: Recorder, countdown_s: float) -> "list[Seen]":
     from tqdm import tqdm
 
+    if not any(isinstance(record, Skeletons) for record in _during(records, 2 * limits.SILENCE_S)):
+        return recorder.record([])
+    _count_down(records, label, countdown_s)
     click.echo(
         f"Recording {label} for {recorder.duration_s:g} s. Turn and move a little as you go.", err=True
     )
-    layout = "{bar:20} {n:.0f}/{total:.0f} s{postfix}"
+    layout, seen = "{bar:20} {n:.0f}/{total:.0f} s{postfix}", {Skeletons: "", Objects: "no objects"}
     with tqdm(total=recorder.duration_s, bar_format=layout, disable=None, leave=False, miniters=0) as bar:
-        heard_s, person, objects = time.monotonic(), "", "no objects"
-        while not recorder.done and time.monotonic() - heard_s < limits.SILENCE_S:
-            recorder.update(record := next(records))
+
+        def show(record: object) -> None:
             if isinstance(record, Skeletons):
-                heard_s, person = time.monotonic(), "person seen" if record.skeletons else "NOBODY IN VIEW"
+                seen[Skeletons] = "person seen" if record.skeletons else "NOBODY IN VIEW"
             elif isinstance(record, Objects):
-                objects = ", ".join(sorted({one.name for one in record.objects} - {"person"})) or "no objects"
-            bar.set_postfix_str(f"{person}; {objects}", refresh=False)
+                names = sorted({one.name for one in record.objects} - {"person"})
+                seen[Objects] = ", ".join(names) or "no objects"
+            bar.set_postfix_str("; ".join(seen.values()), refresh=False)
             bar.update(min(recorder.tally.duration_s, recorder.duration_s) - bar.n)
+
+        recording = recorder.record(records, show)
     click.echo("Done. Learning ...", err=True)
+    return recording

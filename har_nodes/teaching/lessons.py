@@ -1,28 +1,33 @@
-"""What was taught to one model, kept beside it. Every change is one rename, so a kill leaves it whole.
+"""What was taught to one model, kept beside it.
 
-model.taught/LABEL/0003/*.jsonl.gz    the recordings of step 3
-model.taught/.steps/0004-LABEL/       step 4 forgot LABEL; its recordings wait here for an undo
-model.taught/.steps/0005-*/           step 5 forgot every activity of the base model
-model.taught/.base.npz                the model that was there before, if there was one
+model.taught/LABEL/0003/*.jsonl.gz          the recordings of step 3
+model.taught/LABEL/0003/descriptions.txt    its descriptions, one on each line
+model.taught/LABEL/0003/.sums.npz           what the model needs of both; made again when it does not fit
+model.taught/.steps/0004-LABEL/             step 4 forgot LABEL; its lessons wait here for an undo
+model.taught/.steps/0005-all-of-the-base/   step 5 forgot every activity of the base model
+model.taught/.base.npz                      the model that was there before, if there was one
 """
 
-import fcntl
-import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from har_nodes import storage
 from har_nodes.classifier.head import refuse_states
 from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
-from har_nodes.recordings.jsonl import write_jsonl
+from har_nodes.recordings.jsonl import read_jsonl, write_jsonl
+from har_nodes.records import Embedding, Objects, Skeletons
 from har_nodes.training.cache import Seen
 
 EVERY_LABEL = "all-of-the-base"
 """No canonical name has a hyphen."""
+SUMS = ".sums.npz"
+_DESCRIPTIONS, _FORGETTINGS = "descriptions.txt", ".steps"
 _MAX_LABEL_LENGTH = 48
+_MAX_DESCRIPTIONS, _MAX_DESCRIPTION_LENGTH = 16, 200
 
 
 def checked_label(text: str) -> str:
@@ -37,80 +42,133 @@ def checked_label(text: str) -> str:
     return label
 
 
+def checked_descriptions(texts: Iterable[str]) -> list[str]:
+    """Return each different description once, on one line."""
+    descriptions = list(dict.fromkeys(" ".join(text.split()) for text in texts))
+    if len(descriptions) > _MAX_DESCRIPTIONS:
+        raise HarError(f"a lesson has at most {_MAX_DESCRIPTIONS} descriptions, not {len(descriptions)}")
+    for text in descriptions:
+        is_text = any(map(str.isalpha, text)) and not re.search(r"[\x00-\x1f\ud800-\udfff]", text)
+        if not is_text or len(text) > _MAX_DESCRIPTION_LENGTH:
+            raise HarError(
+                f"{text!r:.60} cannot be a description: say what the person does in up to "
+                f'{_MAX_DESCRIPTION_LENGTH} characters, such as "watering a plant"'
+            )
+    return descriptions
+
+
+@dataclass(frozen=True)
+class StoredLesson:
+    label: str
+    number: int
+    folder: Path
+    """Where its files are now. A change that is under way may be about to move them to `name`."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.label}/{self.number:04}"
+
+    def files(self) -> list[Path]:
+        return sorted([*self.folder.glob("[!.]*.jsonl*"), *self.folder.glob(_DESCRIPTIONS)])
+
+    def recordings(self) -> list[list[Seen]]:
+        files = (file for file in self.files() if file.name != _DESCRIPTIONS)
+        return [list(read_jsonl(file, (Skeletons, Objects, Embedding))) for file in files]
+
+    def descriptions(self) -> list[str]:
+        if not (file := self.folder / _DESCRIPTIONS).exists():
+            return []
+        lines = file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+        return checked_descriptions(filter(str.strip, lines))
+
+
 class Lessons:
+    """The steps in force. A method that takes a `Change` updates this at once, and the disk on its commit."""
+
     def __init__(self, model_path: Path) -> None:
         self.folder = model_path.with_suffix(".taught")
         self.base_path = self.folder / ".base.npz"
-        self._steps = self.folder / ".steps"
-        self._scratch = self.folder / ".scratch"
+        labels = (path for path in self.folder.glob("[!.]*") if path.is_dir())
+        self.taught = _in_order(lesson for path in labels for lesson in _lessons_in(path, path.name))
+        steps = (path.name.partition("-") for path in (self.folder / _FORGETTINGS).glob("*-*"))
+        self._forgettings = {int(number): label for number, _, label in steps if number.isdecimal()}
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Wait for any other teacher of this model. The system drops the lock of a process that dies."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with (self.folder / ".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            shutil.rmtree(self._scratch, ignore_errors=True)
-            yield
-
-    def taught(self) -> list[Path]:
-        """Return each lesson's folder, oldest first. Its parent is named for the label."""
-        lessons = (path for path in self.folder.glob("[!.]*/*") if path.name.isdecimal() and path.is_dir())
-        return sorted(lessons, key=_number)
-
+    @property
     def forgotten(self) -> set[str]:
-        """Return the labels that the base model no longer reports; EVERY_LABEL stands for all."""
-        return {step.name.partition("-")[2] for step in self._forgettings()}
+        """The labels that the base model no longer reports; EVERY_LABEL stands for all."""
+        return set(self._forgettings.values())
 
     def steps(self) -> list[str]:
-        """Name the steps in force, oldest first."""
-        paths = sorted([*self.taught(), *self._forgettings()], key=_number)
-        return [path.relative_to(self.folder).as_posix() for path in paths]
+        """Name the steps in force by their folders, oldest first."""
+        names = [(lesson.number, lesson.name) for lesson in self.taught]
+        return [
+            name for _, name in sorted(names + [(one, self._forgetting(one)) for one in self._forgettings])
+        ]
 
-    def add(self, label: str, recordings: Sequence[Sequence[Seen]]) -> Path:
+    def lacking(self, steps: Iterable[str]) -> list[str]:
+        """Return the labels of those lessons among a model's `steps` that are not here."""
+        absent = set(steps) - set(self.steps())
+        return sorted({step.partition("/")[0] for step in absent} - {_FORGETTINGS})
+
+    def adopt(self, change: storage.Change, model_path: Path) -> None:
+        """Keep a model from `har train` as the base, and any earlier base under another name."""
+        if self.base_path.exists():
+            earlier = self.base_path.with_name(f".base-{storage.sha256(self.base_path)[:8]}.npz")
+            change.move(self.base_path, earlier)
+        shutil.copyfile(model_path, change.write(self.base_path))
+
+    def add(
+        self,
+        change: storage.Change,
+        label: str,
+        recordings: Sequence[Sequence[Seen]],
+        descriptions: Sequence[str],
+    ) -> StoredLesson:
+        number = self._last_number() + 1
+        (folder := change.write(self.folder / label / f"{number:04}")).mkdir()
         for index, recording in enumerate(recordings, 1):
-            write_jsonl(self._scratch / f"{index:04}.jsonl.gz", recording)
-        lesson = self.folder / label / self._next_step()
-        _move(self._scratch, lesson)
+            write_jsonl(folder / f"{index:04}.jsonl.gz", recording)
+        if descriptions:
+            (folder / _DESCRIPTIONS).write_text("\n".join(descriptions) + "\n", encoding="utf-8")
+        self.taught.append(lesson := StoredLesson(label, number, folder))
         return lesson
 
-    def forget(self, label: str) -> None:
-        step = self._steps / f"{self._next_step()}-{label}"
-        self._scratch.mkdir()
-        _move(self.folder / label if (self.folder / label).is_dir() else self._scratch, step)
-        shutil.rmtree(self._scratch, ignore_errors=True)
+    def forget(self, change: storage.Change, label: str) -> None:
+        self._forgettings[number := self._last_number() + 1] = label
+        step = self.folder / self._forgetting(number)
+        if (self.folder / label).is_dir():
+            change.move(self.folder / label, step)
+        else:
+            change.write(step).mkdir()
+        self.taught = [lesson for lesson in self.taught if lesson.label != label]
 
-    def undo(self) -> str:
+    def undo(self, change: storage.Change) -> str:
         """Take back the last step, and return what it was."""
-        if not (steps := self.steps()):
+        if not self.steps():
             raise HarError(f"there is nothing to undo in {self.folder}")
-        last = self.folder / steps[-1]
-        forgotten = last.name.partition("-")[2]
-        _move(last, self.folder / forgotten if forgotten and any(last.iterdir()) else self._scratch)
-        shutil.rmtree(self._scratch, ignore_errors=True)
-        if not any(last.parent.iterdir()):
-            last.parent.rmdir()
-        if forgotten:
-            return "starting from none" if forgotten == EVERY_LABEL else f"forgetting {forgotten}"
-        return f"the last lesson of {last.parent.name}"
+        if (number := self._last_number()) not in self._forgettings:
+            last = self.taught.pop()
+            alone = list(last.folder.parent.iterdir()) == [last.folder]
+            change.remove(last.folder.parent if alone else last.folder)
+            return f"the last lesson of {last.label}"
+        step, label = self.folder / self._forgetting(number), self._forgettings.pop(number)
+        for entry in sorted(step.iterdir()):
+            change.move(entry, self.folder / label / entry.name)
+        change.remove(step)
+        self.taught = _in_order([*self.taught, *_lessons_in(step, label)])
+        return "starting from none" if label == EVERY_LABEL else f"forgetting {label}"
 
-    def _forgettings(self) -> list[Path]:
-        return [path for path in self._steps.glob("*-*") if path.name.partition("-")[0].isdecimal()]
+    def _forgetting(self, number: int) -> str:
+        return f"{_FORGETTINGS}/{number:04}-{self._forgettings[number]}"
 
-    def _next_step(self) -> str:
-        return f"{max(map(_number, map(Path, self.steps())), default=0) + 1:04}"
-
-
-def _number(step: Path) -> int:
-    return int(step.name.partition("-")[0])
+    def _last_number(self) -> int:
+        return max([0, *self._forgettings, *(lesson.number for lesson in self.taught)])
 
 
-def _move(source: Path, target: Path) -> None:
-    """Rename, and have the rename on the disk before the model that depends on it."""
-    target.parent.mkdir(exist_ok=True)
-    source.replace(target)
-    descriptor = os.open(target.parent, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def _lessons_in(folder: Path, label: str) -> list[StoredLesson]:
+    paths = (path for path in folder.iterdir() if path.name.isdecimal() and path.is_dir())
+    return [StoredLesson(label, int(path.name), path) for path in paths]
+
+
+def _in_order(lessons: Iterable[StoredLesson]) -> list[StoredLesson]:
+    return sorted(lessons, key=lambda lesson: (lesson.number, lesson.label))

@@ -35,7 +35,7 @@ class Report:
         crowd = f"; up to {seen.most_people} in view, and the largest counts" if seen.most_people > 1 else ""
         rows = {
             "Person seen": f"in {seen.person_share:.0%} of {seen.frames} frames{crowd}",
-            "Objects seen": _listed(objects) if seen.looks else "none: no har/objects came",
+            "Objects seen": _listed(objects) if seen.detections else "none: no har/objects came",
             "Objects unused": ", ".join(name for name in objects if name not in self.usable_objects),
             "Before, it was": _listed(self.before),
             "Now it is": _listed(self.after),

@@ -58,7 +58,8 @@ def test_what_was_taught_from_files_is_listed_and_can_be_trained_on(run):
     [
         ("train nowhere -o m.npz", "nowhere: no such file or folder"),
         ("train data -o data", "name a file"),
-        ("train data -o data/flying/0.jsonl", "ends in .npz"),
+        ("train data -o data/flying/0.jsonl", "would overwrite an input"),
+        ("train data -o m.json", "ends in .npz"),
         ("train data -o m.npz --lambda1 nan", "finite"),
         ("train data -o m.npz --config data/flying/0.jsonl", "0.jsonl, line"),
         ("train data -o m.npz --starter --lambda1 1", "--starter"),

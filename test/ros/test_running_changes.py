@@ -153,7 +153,7 @@ def test_full_disk_stops_no_node_and_loses_no_model(small_disk, graph, monkeypat
         monkeypatch.setenv(name, str(small_disk))
     running = Running(graph, "fusion")
 
-    answer = graph.call(TEACH, "har/teach", TEACH.Request(label="idling", duration_s=3.0))
+    answer = graph.call(TEACH, "har/teach", TEACH.Request(label="idling", duration_s=4.0))
 
     assert not answer.success
     assert "the disk is full" in answer.message
