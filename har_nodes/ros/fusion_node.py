@@ -15,7 +15,9 @@ from har_nodes.ros.teaching import Teaching
 class FusionNode(StageNode):
     def start(self, settings: CameraSettings, mode: Mode) -> Runner:
         runner = super().start(settings, mode)
-        self._teaching = Teaching(self, optional_path(self.settings.model))
+        self._teaching = Teaching(
+            self, optional_path(self.settings.model), optional_path(self.settings.weights)
+        )
         self._displays = Displays(self)
         self._watching = threading.Lock()
         return runner

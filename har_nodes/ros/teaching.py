@@ -27,7 +27,7 @@ _Answer = Callable[[Any, Any], None]
 class Teaching:
     """Feed it every observation. It writes `model_path` (None: the default), which the node then reloads."""
 
-    def __init__(self, node: Node, model_path: Path | None, weights: Path | None = None) -> None:
+    def __init__(self, node: Node, model_path: Path | None, weights: Path | None) -> None:
         self.model_path = model_path
         self._node, self._weights = node, weights
         self._busy = False

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from har_nodes.classifier.model import Model, taught_model_path
 from har_nodes.fusion.fusion import Fusion, FusionSettings
-from har_nodes.fusion.stages.stage import CameraSettings, NoInput, RecipeFileSettings, Stage
+from har_nodes.fusion.stages.stage import CameraSettings, NoInput, RecipeFileSettings, Stage, WeightsSettings
 from har_nodes.fusion.stages.watched_files import WatchedFiles, load_book, optional_path
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.records import (
@@ -42,7 +42,7 @@ _LOSSES = {
 }
 
 
-class FusionStageSettings(FusionSettings, RecipeFileSettings, CameraSettings):
+class FusionStageSettings(FusionSettings, RecipeFileSettings, WeightsSettings, CameraSettings):
     model: str = Field("", description="Model file. Empty: the taught model, or the starter.")
 
 

@@ -34,10 +34,14 @@ class CameraSettings(ProcessSettings):
     )
 
 
-class NetworkSettings(RuntimeSettings):
+class WeightsSettings(Settings):
     weights: str = Field(
         "", description="Folder of networks. Empty: HAR_WEIGHTS, or what `har models` stored."
     )
+
+
+class NetworkSettings(WeightsSettings, RuntimeSettings):
+    pass
 
 
 class RecipeFileSettings(Settings):
