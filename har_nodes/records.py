@@ -61,6 +61,10 @@ class EventKind(IntEnum):
     RECIPE_STARTED = 2
     RECIPE_ENDED = 3
     ITEM_MISSING = 4
+    PERSON_ENTERED = 5
+    PERSON_LEFT = 6
+    PERSON_DOWN = 7
+    PERSON_UP = 8
 
 
 @dataclass(frozen=True, slots=True)

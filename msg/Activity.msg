@@ -13,7 +13,7 @@ std_msgs/Header header        # The source image's; the node's clock for NO_INPU
 uint8 state
 string label                  # Empty unless RECOGNIZED.
 float32 confidence
-string posture                # standing, walking, sitting, lying, or empty when unsure.
+string posture                # standing, walking, sitting, bending, lying, or empty when unsure.
 uint32 person_id              # 0 for nobody.
 string[] labels
 float32[] probabilities       # One for each of `labels`.

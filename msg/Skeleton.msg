@@ -5,7 +5,7 @@ uint8 BODY_SIZE=1
 uint8 DEPTH=2
 
 uint32 id                    # Stays the same while this person is in view. From 1.
-float32 confidence
+float32 confidence           # 0 while the pose network misses someone whose pixels are still there.
 float32[4] box_px            # Left, top, right, bottom.
 float32[] joints_px          # x, y for each joint.
 float32[] joints_m           # x, y, z for each joint in the optical frame; NaN in holes, empty without depth.
