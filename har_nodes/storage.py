@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import hashlib
+import io
 import json
 import os
 import shutil
@@ -208,8 +209,10 @@ def save_arrays(
     """Write one .npz that holds `arrays`, and `facts` as JSON beside the file's kind and version."""
     header = json.dumps({"kind": kind, "version": version, **facts})
     members: dict[str, Any] = {"facts": np.array(header), **arrays}
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, **members)
+    # NumPy leaves its archive open when a write fails, which would print a traceback on a full disk.
+    np.savez_compressed(packed := io.BytesIO(), **members)
+    with replacing(path) as scratch:
+        scratch.write_bytes(packed.getbuffer())
 
 
 def load_arrays(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

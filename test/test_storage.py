@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,6 +23,20 @@ def test_failed_write_leaves_the_old_file_and_no_scratch(tmp_path):
         scratch.write_text("half of the n")
         raise KeyboardInterrupt
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("book.yaml", "old")]
+
+
+def test_write_that_fails_midway_is_one_line(tmp_path):
+    script = """
+import pathlib, resource, sys, numpy
+from har_nodes import errors, storage
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+try:
+    storage.save_arrays(pathlib.Path("a.npz"), "model", 1, {}, {"x": numpy.random.rand(9999)})
+except errors.HarError as error:
+    sys.exit(str(error))
+"""
+    done = subprocess.run([sys.executable, "-Bc", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stderr == "cannot write a.npz: File too large\n" and not contents(tmp_path)
 
 
 def test_folder_is_not_replaced(tmp_path):
