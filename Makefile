@@ -1,13 +1,23 @@
 SHELL := bash
 WITH_ENV := . tools/env.sh &&
-INSTALLED := build/venv/installed
+# Named for the sourced distribution, so that sourcing another one sets everything up again.
+INSTALLED := build/venv/installed$(ROS_DISTRO:%=-%)
 INTERFACES := $(wildcard msg/*.msg srv/*.srv)
 NETWORKS := build/test-weights/exported build/test-weights/encoder.json
 
-.PHONY: demo test lint setup bench clean
+.PHONY: demo networks test lint setup bench clean
 
-demo: setup
-	@$(WITH_ENV) har demo $(if $(SOURCE),--source "$(SOURCE)") $(if $(WEIGHTS),--weights "$(WEIGHTS)")
+# A variable as a command line option, if it is set.
+option = $(if $($(1)),$(2) "$($(1))")
+
+demo: setup $(if $(SOURCE),networks)
+	@$(WITH_ENV) har demo $(call option,SOURCE,--source) $(call option,WEIGHTS,--weights)
+
+# What SOURCE needs. A failure is left to the demo, which goes on without the encoder, and not without the others.
+networks: setup
+	@$(WITH_ENV) if [[ -e "$(SOURCE)" && ! "$(SOURCE)" =~ json(l|l.gz)?$$ || "$(SOURCE)" =~ ^[0-9]+$$ ]]; then \
+	  har models download --missing $(call option,WEIGHTS,--weights) $(call option,FROM,--from) \
+	    $(call option,ENCODER_FROM,--encoder-from) $(call option,TORCH_FROM,--torch-from) || [ $$? = 2 ]; fi
 
 test: setup $(NETWORKS) lint
 	@$(WITH_ENV) OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 python -m pytest $(ARGS)
@@ -24,6 +34,7 @@ clean:
 	rm -rf build
 
 $(INSTALLED): setup.cfg tools/requirements-ros.txt
+	@tools/clear_other_ros.sh
 	@tools/check_system.sh
 	@echo "Installing Python packages into build/venv ..."
 	@tools/install.sh -e .
@@ -34,7 +45,7 @@ $(INSTALLED)-test: $(INSTALLED) tools/requirements-test.txt
 	@tools/install.sh -e . -r tools/requirements-test.txt
 	@touch $@
 
-build/colcon/built: $(INSTALLED) CMakeLists.txt package.xml $(INTERFACES) $(wildcard launch/*.py config/*)
+build/colcon/built: $(INSTALLED) CMakeLists.txt package.xml $(INTERFACES) $(wildcard launch/*.py config/* resource/*)
 	@echo "Building the package with colcon ..."
 	@tools/build.sh
 	@touch $@
@@ -47,7 +58,7 @@ build/test-weights/exported: har_nodes/perception/networks/export.py | $(INSTALL
 
 # Where Hugging Face is out of reach, the tests that need the encoder skip, and say so.
 build/test-weights/encoder.json: har_nodes/perception/networks/siglip.py | $(INSTALLED)-test
-	-@$(WITH_ENV) har models download --only encoder --weights $(@D)
+	-@$(WITH_ENV) har models download --only encoder --force --weights $(@D)
 
 # The peers get environments of their own, so that each is installed as its users would.
 build/baseline-venv/installed: benchmarks/requirements-baseline.txt

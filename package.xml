@@ -13,6 +13,7 @@
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
+  <!-- The other Python packages: ros2 run har_nodes install_dependencies -->
   <exec_depend>cv_bridge</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
