@@ -1,4 +1,4 @@
-"""Turn toward someone who is eating, and back away from someone on the phone."""
+"""Turn on the spot toward someone who is eating, and keep still near someone on the phone."""
 
 import math
 import signal
@@ -15,8 +15,8 @@ def steer(people: People) -> Twist:
     on_phone = [person for person in people.people if person.label in ("calling", "texting")]
     eating = [person.bearing_rad for person in people.people if person.label == "eating"]
     if any(person.position.z < 1.5 for person in on_phone):
-        twist.linear.x = -0.1
-    elif eating and math.isfinite(bearing_rad := min(eating, key=abs)) and abs(bearing_rad) > 0.05:
+        return twist
+    if eating and math.isfinite(bearing_rad := min(eating, key=abs)) and abs(bearing_rad) > 0.05:
         twist.angular.z = max(-0.5, min(0.5, bearing_rad))
     return twist
 
