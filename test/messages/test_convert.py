@@ -91,7 +91,7 @@ def test_detector_that_sets_only_a_name_is_believed(ros):
 
 
 def test_unknown_constant_is_refused_with_its_place():
-    message = BUILDER.build(RECORDS[2])
+    message = BUILDER.build(next(one for one in RECORDS if isinstance(one, records.Counter)))
     message.objects[0].action = 9
     with pytest.raises(HarError, match="objects: action: 9 is none of UNDETERMINED"):
         to_record(records.Counter, message)

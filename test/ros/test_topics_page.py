@@ -44,7 +44,7 @@ def test_topic_is_listed_with_its_type_and_depth(kind):
 
 
 def test_every_launch_argument_is_listed():
-    code = "".join(path.read_text() for path in (ROOT / "launch").glob("*.py"))
-    declared = re.findall(r'^ +"(\w+)": \(?"|DeclareLaunchArgument\(\s*"(\w+)"', code, re.MULTILINE)
+    files = (ROOT / "launch" / "replay.launch.py", ROOT / "har_nodes" / "ros" / "launching.py")
+    code = "".join(path.read_text() for path in files)
     listed = {name for row in rows("Launch arguments") for name in re.findall(r"`(\w+)`", row[0])}
-    assert listed == {"".join(groups) for groups in declared}
+    assert listed == set(re.findall(r'^    "(\w+)": [("]', code, re.MULTILINE))
