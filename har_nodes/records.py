@@ -79,12 +79,14 @@ class Header:
 
 @dataclass(frozen=True, slots=True)
 class Intrinsics:
-    """A pinhole camera, in pixels of the color image."""
+    """A camera, in pixels of the color image. `distortion` is OpenCV's, and empty for a pinhole camera."""
 
     fx: float
     fy: float
     cx: float
     cy: float
+    distortion: tuple[float, ...] = ()
+    fisheye: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)

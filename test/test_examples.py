@@ -1,5 +1,6 @@
 import importlib.util
 import json
+import math
 import os
 import signal
 import subprocess
@@ -20,8 +21,10 @@ from har_nodes.records import (
     Activity,
     Counter,
     CounterObject,
+    Header,
     People,
     Point,
+    PositionSource,
     Skeletons,
     State,
 )
@@ -34,7 +37,7 @@ def at(label, bearing_rad, range_m, person_id=1):
 
 
 @pytest.mark.parametrize(("stamped", "ending"), [(True, signal.SIGINT), (False, signal.SIGTERM)])
-def test_the_robot_turns_to_an_eater_backs_from_a_caller_and_always_stops(graph, stamped, ending):
+def test_the_robot_turns_to_an_eater_keeps_still_near_a_caller_and_always_stops(graph, stamped, ending):
     from geometry_msgs.msg import Twist, TwistStamped
 
     sent = graph.collect_messages(TwistStamped if stamped else Twist, "cmd_vel")
@@ -50,17 +53,52 @@ def test_the_robot_turns_to_an_eater_backs_from_a_caller_and_always_stops(graph,
 
     shows((at("eating", 0.3, 2),), (0, 0.3))
     shows((at("eating", -1, 2), at("calling", 0, 4, 2)), (0, -0.5))
-    shows((at("eating", 0.3, 2), at("texting", 0, 1, 2)), (-0.1, 0))
+    shows((at("eating", 0.3, 2), at("texting", 0, 1, 2)), (0, 0))
+    shows((at("eating", 0.4, 2),), (0, 0.4))
     shows((at("eating", np.nan, np.nan),), (0, 0))
-    shows((at("calling", 0, 1),), (-0.1, 0))
+    shows((at("eating", 0.2, 2),), (0, 0.2))
     until(lambda: speeds()[-1] == (0, 0), "a stop after the messages end")
     count = len(sent)
     time.sleep(0.3)
     assert len(sent) == count
-    shows((at("calling", 0, 1),), (-0.1, 0))
+    shows((at("eating", 0.2, 2),), (0, 0.2))
     example.process.send_signal(ending)
     assert example.wait() == 0
     until(lambda: speeds()[-1] == (0, 0), "a stop after the signal")
+    assert {forward for forward, _ in speeds()} == {0}
+
+
+@pytest.mark.skipif(
+    not importlib.util.find_spec("tf2_ros"), reason="needs tf2, which comes with a ROS install"
+)
+@pytest.mark.parametrize(
+    ("source", "range_m", "travel_m"),
+    [
+        (PositionSource.DEPTH, 5, 3.5),
+        (PositionSource.BODY_SIZE, 5, 2.5),
+        (PositionSource.BODY_SIZE, 2, 0.5),
+        (PositionSource.DEPTH, 1, 0),
+    ],
+)
+def test_nav2_is_sent_to_a_place_before_whoever_waves(graph, source, range_m, travel_m):
+    from geometry_msgs.msg import PoseStamped
+    from turtlebot3_frames import place_robot
+
+    goals = graph.collect_messages(PoseStamped, "goal_pose")
+    graph.start(sys.executable, EXAMPLES / "come_when_waved_at.py")
+    place_robot(graph.node, x_m=1.0, y_m=2.0, yaw_rad=math.pi / 2)
+    waver = person(
+        "waving", person_id=2, position=Point(0.6 * range_m, -0.8, 0.8 * range_m), position_source=source
+    )
+    people = People(Header(10**9, "camera_rgb_optical_frame"), (at("eating", 0, 1), waver))
+    until(lambda: graph.publish(people) or goals)
+    place, turn = goals[0].pose.position, goals[0].pose.orientation
+    assert goals[0].header.frame_id == "map"
+    assert (place.x, place.y, place.z) == pytest.approx((1 + 0.6 * travel_m, 2 + 0.8 * travel_m, 0), abs=0.1)
+    assert 2 * math.atan2(turn.z, turn.w) == pytest.approx(math.atan2(0.8, 0.6), abs=0.06)
+    for _ in range(10):
+        graph.publish(people), time.sleep(0.03)
+    assert len(goals) == 1
 
 
 def test_milk_is_announced_when_the_real_fusion_node_misses_it(graph):

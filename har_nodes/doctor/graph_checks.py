@@ -112,7 +112,7 @@ def _camera(node: Node, sample: _Sample) -> Iterator[Finding]:
     yield judge("rate", slow if rate_hz < 0.9 * _MIN_RATE_HZ else "", f"{rate_hz:.1f} Hz")
     yield judge("frame loss", problems.get("frame loss", ""), "none noticed")
     no_info = "none, so bearings are guessed: calibrate the camera, or set field_of_view_deg"
-    yield judge("camera info", "" if frame.intrinsics else no_info, "there")
+    yield judge("camera info", "" if frame.intrinsics else problems.get("camera info", no_info), "there")
     depth = "none; range comes from body size" if frame.depth_m is None else "aligned with color"
     yield judge("depth", problems.get("depth", ""), depth)
     yield _clocks(sample)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from har_nodes.errors import HarError
 from har_nodes.messages.images import DEPTH_ENCODINGS
@@ -23,6 +24,11 @@ _NO_SOURCE = ("/zstd", "har/debug_image")
 _NOT_COLOR = ("/compressedDepth", "/zstd", "debug_image")
 # Copies of one stream that drivers and image_proc publish side by side, the best first.
 _VERSIONS = ("image_raw", "image_color", "image_rect_color", "image", "image_rect", "image_mono")
+# Simulators stamp images with the camera's x-forward frame. The optical one is named after it.
+_BODY_FRAMES = (
+    (re.compile(r"_(rgb|color)_frame$"), r"_\1_optical_frame"),
+    (re.compile(r".*/oakd_rgb_camera_frame/rgbd_camera$"), "oakd_rgb_camera_optical_frame"),
+)
 _ROLES = {
     "other": {"ir", "infra", "infrared", "disparity", "confidence", "thermal"},
     "depth": {"depth", "stereo"},
@@ -32,11 +38,30 @@ _ROLES = {
 
 @dataclass(frozen=True, slots=True)
 class Camera:
-    """Topic names; `depth_topic` is empty without depth."""
+    """Topic names; `depth_topic` is empty without depth.
+
+    With `depth_optional`, depth is used if it comes, and not missed. `optical_frames` gives the robot's
+    optical frame for each frame id of the images that is not one; the key "*" stands for any.
+    """
 
     color_topic: str
     depth_topic: str = ""
     info_topic: str = ""
+    depth_optional: bool = field(default=False, compare=False)
+    optical_frames: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    @property
+    def rectified(self) -> bool:
+        """Tell by image_proc's names whether the lens's distortion is already taken out of the images."""
+        return "rect" in _base(self.color_topic).rpartition("/")[2].split("_")
+
+    def optical_frame(self, frame_id: str) -> str:
+        """Return the frame with z forward and y down (REP 103) for images that are stamped `frame_id`."""
+        if named := self.optical_frames.get("*") or self.optical_frames.get(frame_id):
+            return named
+        for body_frame, optical_frame in _BODY_FRAMES:
+            frame_id = body_frame.sub(optical_frame, frame_id)
+        return frame_id
 
     @property
     def depth_aligned(self) -> bool | None:
@@ -46,10 +71,10 @@ class Camera:
         return False if _UNALIGNED.search(self.depth_topic) else None
 
 
-def named_camera(color_topic: str, depth_topic: str = "") -> Camera:
+def named_camera(color_topic: str, depth_topic: str = "", **facts: Any) -> Camera:
     """Return these topics with the camera info that image_transport puts beside the image."""
     folder, slash, _ = _base(color_topic).rpartition("/")
-    return Camera(color_topic, depth_topic, f"{folder}{slash}camera_info")
+    return Camera(color_topic, depth_topic, f"{folder}{slash}camera_info", **facts)
 
 
 def _base(topic: str) -> str:
@@ -57,14 +82,26 @@ def _base(topic: str) -> str:
 
 
 PRESETS = {
-    "turtlebot4": named_camera("oakd/rgb/preview/image_raw"),
+    # Only the simulator has this depth.
+    "turtlebot4": named_camera("oakd/rgb/preview/image_raw", "oakd/rgb/preview/depth", depth_optional=True),
     "turtlebot4_rgbd": named_camera("oakd/rgb/image_raw", "oakd/stereo/image_raw"),
-    "turtlebot3": named_camera("camera/image_raw"),
+    # The real camera's driver stamps `camera`, and the robot's description prefixes its namespace.
+    "turtlebot3": named_camera(
+        "camera/image_raw",
+        optical_frames={
+            "camera": "{namespace}camera_rgb_optical_frame",
+            "camera_link": "camera_rgb_optical_frame",
+        },
+    ),
     "xtion": named_camera("camera/rgb/image_raw", "camera/depth/image_raw"),
     "realsense": named_camera(
         "camera/camera/color/image_raw", "camera/camera/aligned_depth_to_color/image_raw"
     ),
     "astra": named_camera("camera/color/image_raw", "camera/depth/image_raw"),
+}
+# What a driver must be told before it publishes a preset's color topic.
+DRIVER_SETTINGS = {
+    "oakd/rgb/image_raw": "set the OAK-D's rgb.i_publish_topic to true and camera.i_pipeline_type to RGBD",
 }
 
 
@@ -123,8 +160,9 @@ def find_camera(
     if depth_topic:
         depths = [name for name in images if depth_topic in (name, _base(name))]
     else:
-        device = _role(image_topic)[1]
-        depths = [name for name in images if _role(name, encodings.get(name, "")) == ("depth", device)]
+        roles = [("depth", place) for place in (_base(image_topic).rpartition("/")[0], _role(image_topic)[1])]
+        found = ([name for name in images if _role(name, encodings.get(name, "")) == role] for role in roles)
+        depths = next(filter(None, found), [])
     colors = [name for name in images if name in (image_topic, f"{image_topic}/compressed")]
     camera = named_camera(
         min(colors, key=_preference, default=image_topic), min(depths, key=_preference, default=depth_topic)

@@ -7,26 +7,30 @@ from typing import Any
 import numpy as np
 
 from har_nodes.errors import HarError
+from har_nodes.messages.camera_info import scaled_intrinsics
+from har_nodes.messages.cameras import Camera
 from har_nodes.messages.convert import read_header
 from har_nodes.messages.images import decode_color, decode_depth
-from har_nodes.records import Frame, Header, Intrinsics
+from har_nodes.records import Frame, Header
 
 MAX_DEPTH_OFFSET_NS = 150_000_000
 SAME_MOMENT_NS = 15_000_000
 KEPT_DEPTH_IMAGES = 8
 MAX_FRAMES_FOR_ONE_DEPTH = 8
 SHAPE_TOLERANCE = 0.02
+_ANY_CAMERA = Camera("")
 
 
 class FrameAssembler:
     """Keeps the latest depth messages undecoded, and decodes only the one that a frame needs.
 
-    `depth_aligned` is `Camera.depth_aligned`. `depth_note` says why the last frame had no depth, and is
-    empty if it had.
+    `depth_note` says why the last frame lacked depth that it should have had, and `info_note` why the camera
+    info was not used. Each is otherwise empty.
     """
 
-    def __init__(self, depth_aligned: bool | None = None) -> None:
-        self._depth_aligned = depth_aligned
+    def __init__(self, camera: Camera = _ANY_CAMERA) -> None:
+        self._camera = camera
+        self.info_note = ""
         self._info: Any = None
         self.reset()
 
@@ -60,14 +64,21 @@ class FrameAssembler:
         try:
             depth_m, self.depth_note = self._depth_for(header, width, height), ""
         except HarError as error:
-            depth_m, self.depth_note = None, str(error)
-        intrinsics = None if self._info is None else scaled_intrinsics(self._info, width, height)
-        return Frame(header, image, depth_m, intrinsics)
+            missed = self._depths or not self._camera.depth_optional
+            depth_m, self.depth_note = None, str(error) if missed else ""
+        intrinsics, self.info_note = None, ""
+        if self._info is not None:
+            try:
+                intrinsics = scaled_intrinsics(self._info, width, height, self._camera.rectified)
+            except HarError as error:
+                self.info_note = f"{error}; bearings are guessed and depth is not used until it is calibrated"
+        optical_frame = self._camera.optical_frame(header.frame_id)
+        return Frame(Header(header.stamp_ns, optical_frame), image, depth_m, intrinsics)
 
     def _aligned(self, color: Header, depth: Header) -> bool:
         """Drivers give registered depth the color camera's frame id. "" and "0" name no frame."""
-        if self._depth_aligned is not None:
-            return self._depth_aligned
+        if self._camera.depth_aligned is not None:
+            return self._camera.depth_aligned
         return color.frame_id.lstrip("/") == depth.frame_id.lstrip("/") not in ("", "0")
 
     def _depth_for(self, color: Header, width: int, height: int) -> np.ndarray:
@@ -94,20 +105,3 @@ class FrameAssembler:
                 "aligned; give both streams the same aspect ratio"
             )
         return depth_m
-
-
-def scaled_intrinsics(info: Any, width: int, height: int) -> Intrinsics | None:
-    """Return a CameraInfo's K for an image of this size, or None for a camera that was never calibrated.
-
-    An image of another shape than the calibrated one is taken to be cut from its middle.
-    """
-    fx, _, cx, _, fy, cy = map(float, info.k[:6])
-    if not (1 < fx < 1e6 and 1 < fy < 1e6 and abs(cx) < 1e6 and abs(cy) < 1e6):
-        return None
-    full_width, full_height = info.width or width, info.height or height
-    if info.roi.width and info.roi.height:
-        full_width, full_height = info.roi.width, info.roi.height
-        cx, cy = cx - info.roi.x_offset, cy - info.roi.y_offset
-    scale = max(width / full_width, height / full_height)
-    cx, cy = (cx - full_width / 2) * scale + width / 2, (cy - full_height / 2) * scale + height / 2
-    return Intrinsics(fx * scale, fy * scale, cx, cy)

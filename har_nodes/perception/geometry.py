@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from har_nodes.body import BONES_M, TORSO
@@ -14,6 +15,8 @@ _PATCH = np.stack(np.meshgrid(*[np.linspace(-1, 1, 9)] * 2), axis=-1).reshape(-1
 _JOINT_RADIUS_M = 0.05
 _REACH_M = 0.9
 _MIN_READINGS = 3
+_ANGLES_RAD = np.radians(np.arange(90.0))
+_ITERATIONS = (cv2.TERM_CRITERIA_COUNT, 30, 0.0)  # The default of five is degrees off on a wide lens.
 
 
 def camera_of(frame: Frame, field_of_view_deg: float) -> Intrinsics:
@@ -39,10 +42,39 @@ def pixels_per_meter(joints_px: np.ndarray, confidences: np.ndarray) -> float:
 def back_project(points_px: np.ndarray, depths_m: np.ndarray | float, camera: Intrinsics) -> np.ndarray:
     """(..., 2) pixels at (...) depths to (..., 3) meters in the optical frame."""
     points_m = np.empty((*points_px.shape[:-1], 3), np.float32)
-    points_m[..., 0] = (points_px[..., 0] - camera.cx) / camera.fx * depths_m
-    points_m[..., 1] = (points_px[..., 1] - camera.cy) / camera.fy * depths_m
+    points_m[..., :2] = _undistorted(_normalized(points_px, camera), camera) * np.expand_dims(depths_m, -1)
     points_m[..., 2] = depths_m
     return points_m
+
+
+def bearing_rad(point_px: np.ndarray, camera: Intrinsics) -> float:
+    """Return the angle from the optical axis to a pixel, positive to the left."""
+    return -math.atan(_undistorted(_normalized(point_px, camera), camera)[0])
+
+
+def depth_from_size(center_px: np.ndarray, scale_px_m: float, camera: Intrinsics) -> float:
+    """Return the depth of a body that looks this large. A lens that draws it inward shrinks it as much."""
+    seen = _normalized(center_px, camera)
+    radius = math.hypot(*_undistorted(seen, camera))
+    magnification = math.hypot(*seen) / radius if radius > 1e-6 else 1.0
+    return math.sqrt(camera.fx * camera.fy) * magnification / max(scale_px_m, 1.0)
+
+
+def _normalized(points_px: np.ndarray, camera: Intrinsics) -> np.ndarray:
+    return (np.asarray(points_px, float) - (camera.cx, camera.cy)) / (camera.fx, camera.fy)
+
+
+def _undistorted(points: np.ndarray, camera: Intrinsics) -> np.ndarray:
+    """Return x/z and y/z of the rays that the lens shows at (..., 2) normalized image points."""
+    if camera.fisheye:
+        # A table of the lens's curve, since OpenCV's iteration fails toward the rim.
+        radii = _ANGLES_RAD * np.polyval([*camera.distortion[::-1], 1.0], _ANGLES_RAD**2)
+        seen = np.fmax(np.linalg.norm(points, axis=-1, keepdims=True), 1e-9)
+        return points / seen * np.tan(np.interp(seen, np.maximum.accumulate(radii), _ANGLES_RAD))
+    if not camera.distortion or not points.size:
+        return points
+    lens = np.eye(3), np.array(camera.distortion), np.eye(3), np.eye(3)
+    return cv2.undistortPointsIter(points.reshape(-1, 1, 2), *lens, _ITERATIONS).reshape(points.shape)
 
 
 def joint_depths(

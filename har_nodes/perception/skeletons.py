@@ -103,7 +103,7 @@ class SkeletonFinder:
         center_px = torso_px.sum(axis=0) / len(torso_px) if len(torso_px) else person.center_px
 
         joints_m = np.zeros((0, 3), np.float32)
-        range_m = math.sqrt(camera.fx * camera.fy) / max(person.scale_px_m, 1.0)
+        range_m = geometry.depth_from_size(center_px, person.scale_px_m, camera)
         source = PositionSource.BODY_SIZE if math.isfinite(range_m) else PositionSource.NONE
         # Meters need the real intrinsics: a guessed focal length would bend the skeleton.
         if frame.intrinsics and frame.depth_m is not None:
@@ -118,7 +118,7 @@ class SkeletonFinder:
             joints_px=joints_px,
             joints_m=joints_m,
             joint_confidences=confidences,
-            bearing_rad=math.atan2(camera.cx - float(center_px[0]), camera.fx),
+            bearing_rad=geometry.bearing_rad(center_px, camera),
             position_m=geometry.back_project(center_px, range_m, camera),
             position_source=source,
             appearance=person.appearance,

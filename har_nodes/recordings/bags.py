@@ -140,7 +140,7 @@ class _FrameReader:
 
     def __init__(self, path: Path, camera: Camera) -> None:
         self._path, self._camera = path, camera
-        self._assembler = FrameAssembler(camera.depth_aligned)
+        self._assembler = FrameAssembler(camera)
         self._skipping, self._clock = _Skipping(path), StampClock()
         self._held: tuple[Any, int] | None = None
         self._had_depth = False
@@ -165,6 +165,8 @@ class _FrameReader:
     def finish(self) -> Iterator[Frame]:
         yield from self._release()
         self._skipping.finish()
+        if self._assembler.info_note:
+            _LOG.warning("%s: %s", self._path, self._assembler.info_note)
         if self._camera.depth_topic and not self._had_depth:
             _LOG.warning("%s: read without depth: %s", self._path, self._assembler.depth_note)
 

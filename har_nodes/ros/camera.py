@@ -163,6 +163,7 @@ class CameraInput:
             depth = f"going on without {camera.depth_topic}: {self._assembler.depth_note}"
         self._health.report("frame loss", loss)
         self._health.report("depth", depth)
+        self._health.report("camera info", self._assembler.info_note if camera else "")
         self._health.facts["frames a second"] = f"{self._loss.rate_hz if camera else 0:.1f}"
 
     def _subscribe(self, camera: Camera | None) -> None:
@@ -174,7 +175,7 @@ class CameraInput:
         self._info, self._subscribed_s = self._unsubscribe(self._info), time.monotonic()
         if camera is None:
             return
-        self._assembler = FrameAssembler(camera.depth_aligned)
+        self._assembler = FrameAssembler(camera)
         self._health.facts["camera"] = camera.color_topic
         self._ask_for_info()
         for topic, queued, callback in (

@@ -25,6 +25,7 @@ class CameraChoice:
     depth_topic: str = ""
     transport: str = "raw"
     with_depth: bool = True
+    optical_frame: str = ""
     taken: "CameraChoice | None" = None
 
     def __post_init__(self) -> None:
@@ -54,13 +55,21 @@ class CameraChoice:
             camera = cameras.find_camera(self._candidates(node), depth_topic=self.depth_topic)
         else:
             known = cameras.preset(self.preset) if self.preset else cameras.Camera("")
+            # Depth that may be there at best belongs to the preset's own color topic.
+            own_depth = "" if self.image_topic and known.depth_optional else known.depth_topic
             camera = cameras.named_camera(
-                self.image_topic or known.color_topic, self.depth_topic or known.depth_topic
+                self.image_topic or known.color_topic,
+                self.depth_topic or own_depth,
+                depth_optional=known.depth_optional and not self.depth_topic,
+                optical_frames=known.optical_frames,
             )
         camera = cameras.with_transport(camera, self.transport)
         camera = camera if self.with_depth else replace(camera, depth_topic="")
         names = (camera.color_topic, camera.depth_topic, camera.info_topic)
-        return cameras.Camera(*(name and node.resolve_topic_name(name) for name in names))
+        color, depth, info = (name and node.resolve_topic_name(name) for name in names)
+        namespace = f"{node.get_namespace()}/".lstrip("/")
+        frames = {name: frame.format(namespace=namespace) for name, frame in camera.optical_frames.items()}
+        return cameras.Camera(color, depth, info, camera.depth_optional, frames | {"*": self.optical_frame})
 
     def _candidates(self, node: Node) -> list[tuple[str, str]]:
         inside = node.get_namespace().rstrip("/") + "/"
@@ -126,4 +135,7 @@ def why_silent(node: Node, topic: str) -> str:
         cause = f"its publisher has stopped, or its frames are lost on the way: {loss_advice(topic)}"
     else:
         cause = "its publisher sends nothing. Check the camera; across Wi-Fi, set transport to compressed"
+    for name, setting in cameras.DRIVER_SETTINGS.items():
+        if not publishers and topic.removesuffix("/compressed").endswith(name):
+            cause += f". For this topic, {setting}"
     return f"no images on {topic}: {cause}"

@@ -36,6 +36,7 @@ PARAMETERS = {
     "transport": "raw, or compressed across Wi-Fi.",
     "image_topic": "Color topic, in place of the preset's.",
     "depth_topic": "Depth topic, aligned with the color.",
+    "optical_frame": "The camera's optical frame, if the images are stamped with another.",
     "counter_camera": "Preset or color topic of a second camera that watches the counter.",
     "counter_fixed": "true if the counter's camera does not move with the robot.",
     "weights": "Folder of networks.",

@@ -13,6 +13,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
 
 from har_nodes.errors import HarError
+from har_nodes.messages.camera_info import info_fields
 from har_nodes.messages.cameras import named_camera
 from har_nodes.records import Frame, Observation, RobotPose, Skeletons
 from har_nodes.ros.displays import image_message
@@ -69,8 +70,7 @@ class Player:
         header = self._outlet.builder.header(frame.header)
         if camera := frame.intrinsics:
             height, width = frame.image_bgr.shape[:2]
-            matrix = [camera.fx, 0.0, camera.cx, 0.0, camera.fy, camera.cy, 0.0, 0.0, 1.0]
-            self._info.publish(CameraInfo(header=header, height=height, width=width, k=matrix))
+            self._info.publish(CameraInfo(header=header, height=height, width=width, **info_fields(camera)))
         if frame.depth_m is not None:
             self._depth.publish(image_message(header, frame.depth_m, "32FC1"))
         self._color.publish(image_message(header, frame.image_bgr))

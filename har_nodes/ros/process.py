@@ -174,6 +174,7 @@ class Process:
                 settings.depth_topic,
                 settings.transport,
                 with_depth=bool(finders),
+                optical_frame=settings.optical_frame,
                 taken=_counter_camera(settings),
             )
             yield self._from_camera(owner, choice, on_main), False

@@ -35,6 +35,7 @@ def test_each_preset_is_found_among_its_topics_and_our_own(camera):
         ("/depth_camera/image", "/depth_camera/depth_image", "", None),
         ("/front/color/image_raw", "", "/back/depth/image_raw", None),
         ("/debug_bot/camera/image_raw", "", "/debug_bot/har/debug_image", None),
+        ("/oakd/rgb/preview/image_raw", "/oakd/rgb/preview/depth", "", None),
         ("/oak/rgb/preview/image_raw", "/oak/stereo/image_raw", "/oak/stereo/image_raw/compressed", None),
     ],
 )

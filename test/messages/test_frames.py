@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from bag_writing import compressed_message, image_message, info_message
 
-from har_nodes.messages.frames import FrameAssembler, scaled_intrinsics
+from har_nodes.messages.camera_info import info_fields, scaled_intrinsics
+from har_nodes.messages.cameras import PRESETS, Camera
+from har_nodes.messages.frames import FrameAssembler
 from har_nodes.records import Header, Intrinsics
 
 
@@ -38,7 +40,9 @@ def test_frame_gets_the_depth_nearest_in_time():
     ],
 )
 def test_unaligned_depth_is_never_used(by_name, color_frame, depth_frame, used):
-    assembler = FrameAssembler(by_name)
+    assembler = FrameAssembler(
+        Camera("", {True: "depth_registered/image", False: "depth/image_rect_raw", None: ""}[by_name])
+    )
     assembler.add_depth(depth(5, frame_id=depth_frame))
     assert (assembler.assemble(color(5, color_frame)).depth_m is not None) == used
     assert ("not aligned" in assembler.depth_note) != used
@@ -83,7 +87,55 @@ def test_depth_that_stops_is_dropped_and_taken_up_again(period_ms):
 )
 def test_intrinsics_follow_the_image(size, roi, expected):
     info = info_message(Header(), Intrinsics(900, 910, 650, 350), 1280, 720, roi)
-    assert astuple(scaled_intrinsics(info, *size)) == pytest.approx(expected)
+    assert astuple(scaled_intrinsics(info, *size))[:4] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("camera", "size"),
+    [
+        (Intrinsics(262, 262, 160, 120), (640, 480)),
+        (Intrinsics(900, 900, 640, 360), (640, 360)),
+        (Intrinsics(3.04, 3.04, 320, 240), (640, 480)),
+    ],
+)
+def test_intrinsics_of_another_size_than_they_state_are_not_used(camera, size):
+    assembler = FrameAssembler()
+    assembler.add_info(info_message(Header(), camera, *size))
+    assert assembler.assemble(color(0)).intrinsics is None
+    assert f"does not fit its size, {size[0]}x{size[1]}" in assembler.info_note
+
+
+@pytest.mark.parametrize(
+    "lens", [((), False), ((-0.3, 0.1, 0, 0, 0), False), ((0.1,) * 8, False), ((0.0,) * 4, True)]
+)
+def test_lens_survives_a_message_and_a_rectified_image_has_none(lens):
+    camera = Intrinsics(300, 310, 330, 250, *lens)
+    info = replace(info_message(Header(), Intrinsics(200, 200, 320, 240), 640, 480), **info_fields(camera))
+    assert scaled_intrinsics(info, 640, 480, Camera("eye/image_raw").rectified) == camera
+    rectified = Camera("eye/image_rect_color/compressed").rectified
+    assert scaled_intrinsics(info, 640, 480, rectified) == Intrinsics(200, 200, 320, 240)
+
+
+@pytest.mark.parametrize(
+    ("stamped", "optical"),
+    [
+        ("camera_rgb_frame", "camera_rgb_optical_frame"),
+        ("tb3/camera_color_frame", "tb3/camera_color_optical_frame"),
+        ("turtlebot4/oakd_rgb_camera_frame/rgbd_camera", "oakd_rgb_camera_optical_frame"),
+        ("oakd_rgb_camera_optical_frame", "oakd_rgb_camera_optical_frame"),
+        ("camera", "camera"),
+    ],
+)
+def test_frame_is_named_for_the_optical_axes_and_keeps_its_depth(stamped, optical):
+    assembler, header = FrameAssembler(), Header(1, stamped)
+    assembler.add_depth(image_message(header, np.full((6, 8), 2000, np.uint16), "16UC1"))
+    frame = assembler.assemble(image_message(header, np.zeros((6, 8, 3), np.uint8)))
+    assert (frame.header.frame_id, frame.depth_m[0, 0]) == (optical, 2)
+
+
+def test_real_turtlebot4_does_not_miss_the_simulators_depth():
+    assembler = FrameAssembler(PRESETS["turtlebot4"])
+    assert (assembler.assemble(color(0)).depth_m, assembler.depth_note) == (None, "")
 
 
 @pytest.mark.parametrize("value", [0, np.nan])

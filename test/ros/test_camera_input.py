@@ -172,3 +172,21 @@ def test_reader_that_is_always_behind_still_gets_odometry(graph):
     ):
         for _ in range(3):
             assert watch.pose(busy_s=0.1).header.stamp_ns in stamps
+
+
+@pytest.mark.parametrize(
+    ("choice", "frame_id"),
+    [
+        ({"preset": "turtlebot3"}, "camera_rgb_optical_frame"),
+        ({"preset": "turtlebot3", "optical_frame": "mast_optical"}, "mast_optical"),
+        ({"image_topic": "camera/image_raw"}, "camera"),
+    ],
+)
+def test_frames_are_in_the_robots_optical_frame(graph, choice, frame_id):
+    with graph.filming("camera/image_raw", [GRAY]), watching(**choice) as watch:
+        assert watch.frame().header.frame_id == frame_id
+
+
+def test_silent_rgbd_preset_names_the_drivers_settings(graph):
+    with watching(preset="turtlebot4_rgbd") as watch:
+        assert "i_pipeline_type" in watch.problem("images", "rgb.i_publish_topic")

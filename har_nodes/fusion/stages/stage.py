@@ -26,6 +26,9 @@ class CameraSettings(ProcessSettings):
     camera: str = Field("", description="Camera preset. Empty: `image_topic`, or the only color camera.")
     image_topic: str = Field("", description="Color topic, in place of the preset's.")
     depth_topic: str = Field("", description="Depth topic, aligned with the color, in place of the preset's.")
+    optical_frame: str = Field(
+        "", description="Frame id of all positions: the camera's optical frame. Empty: told from the images'."
+    )
     transport: Literal["raw", "compressed"] = Field(
         "raw", description="`compressed` for Wi-Fi: JPEG images, and no waiting for lost messages."
     )
