@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from har_nodes.recordings.spans import Span
 from har_nodes.records import Activity, Counter, Event, EventKind, State
-from har_nodes.views.style import ACTION_WORDS, action_text, reasons, verdict
+from har_nodes.views.style import ACTION_WORDS, PERSON_WORDS, action_text, event_label, reasons, verdict
 from har_nodes.views.summary import printable
 
 _REPEAT_S = 2.0
@@ -39,6 +39,8 @@ class Commentary:
             if record.kind == EventKind.ITEM_MISSING:
                 dishes = record.label or " or ".join(record.candidates)
                 yield printable(f"{when:>7}    missing for {dishes}: {', '.join(record.items)}")
+            elif words := PERSON_WORDS.get(event_label(record)):
+                yield f"{when:>7}    person {record.person_id} {words}"
         else:
             truth = ", ".join(span.label for span in self._truth if span.start_s <= time_s < span.end_s)
             answer = (record.state, record.label, record.posture, record.recipe, truth)

@@ -13,7 +13,7 @@ from har_nodes.views.timeline import UNKNOWN, Interval, IntervalKind, Timeline
 
 _ROUNDING_S = 1e-6
 _MAX_LINES = 100
-_CLAIMS = (IntervalKind.ACTIVITY, IntervalKind.COUNTER, IntervalKind.RECIPE, IntervalKind.MISSING)
+_CLAIMS = set(IntervalKind) - {IntervalKind.POSTURE, IntervalKind.STATE}
 
 TimeRange = tuple[float, float]
 
@@ -29,8 +29,9 @@ class _Difference(NamedTuple):
 def differences(spans: Sequence[Span], timeline: Timeline, tolerance_s: float) -> list[str]:
     """Return one line for each difference, in the order of time.
 
-    Every span must be found. Activities, recipes and counter events outside the spans count too, for each
-    of those kinds that the spans name. Postures, which people always have, count only inside spans.
+    Every span must be found. Activities, recipes and events outside the spans count too, for each of those
+    kinds that the spans name, and a fall wherever they name who enters or leaves. Postures, which people
+    always have, count only inside spans.
     """
     found: dict[str, list[Interval]] = defaultdict(list)
     for episode in timeline.episodes:
@@ -51,6 +52,8 @@ def _compare(
     named = {episode.kind for key in expected for episode in found[key]}
     if UNKNOWN in expected:
         named.add(IntervalKind.ACTIVITY)
+    if IntervalKind.PRESENCE in named:
+        named.add(IntervalKind.DOWN)
     for key in {*expected, *found}:
         episodes = found[key]
         claims = [episode for episode in episodes if episode.kind in named and episode.kind in _CLAIMS]

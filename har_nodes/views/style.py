@@ -2,7 +2,7 @@
 
 import zlib
 
-from har_nodes.records import Action, Activity, CounterObject, Evidence, State
+from har_nodes.records import Action, Activity, CounterObject, Event, EventKind, Evidence, State
 
 Rgb = tuple[int, int, int]
 
@@ -11,6 +11,7 @@ GRAY: Rgb = (176, 184, 193)
 SLATE: Rgb = (58, 65, 74)
 DARK: Rgb = (24, 28, 34)
 EVIDENCE: Rgb = (255, 221, 51)
+ALARM: Rgb = (200, 30, 40)
 
 # All are light enough to carry dark text, and none is the yellow of evidence.
 PALETTE: tuple[Rgb, ...] = (
@@ -27,12 +28,20 @@ PALETTE: tuple[Rgb, ...] = (
 )
 _BUNDLED_LABELS = (
     ("drinking", "eating", "calling", "texting", "using_laptop", "reading"),
-    ("standing", "sitting", "lying", "walking"),
+    ("standing", "sitting", "lying", "walking", "bending"),
     ("milk", "juice", "cereal", "chocolate", "coffee"),
 )
 _PLACES = {label: place for labels in _BUNDLED_LABELS for place, label in enumerate(labels)}
 
 ACTION_WORDS = {Action.ADD: "added", Action.MOVE: "moved", Action.REMOVE: "removed"}
+# By the label of a timeline's moment.
+PERSON_WORDS = {
+    "person_entered": "came into view",
+    "person_left": "went out of view",
+    "fall": "fell",
+    "on_floor": "is on the floor",
+    "person_up": "got up",
+}
 ACTION_COLORS = {Action.ADD: PALETTE[1], Action.MOVE: PALETTE[0], Action.REMOVE: PALETTE[2]}
 
 
@@ -58,6 +67,11 @@ def reasons(person: Activity) -> tuple[Evidence, ...]:
 def action_text(thing: CounterObject) -> str:
     """Return "bottle removed"."""
     return f"{thing.name or 'object'} {ACTION_WORDS[thing.action]}"
+
+
+def event_label(event: Event) -> str:
+    """Return the key of PERSON_WORDS for an event about a person's presence."""
+    return event.label if event.kind == EventKind.PERSON_DOWN else event.kind.name.lower()
 
 
 def clock_text(time_s: float) -> str:

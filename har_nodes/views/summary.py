@@ -11,6 +11,9 @@ MAX_LINES = 25
 _TOTAL_TITLES = {
     IntervalKind.ACTIVITY: "Activities",
     IntervalKind.POSTURE: "Postures",
+    IntervalKind.PRESENCE: "Presence",
+    IntervalKind.DOWN: "On the floor",
+    IntervalKind.UP: "Up again",
     IntervalKind.COUNTER: "Counter",
     IntervalKind.RECIPE: "Recipes",
     IntervalKind.MISSING: "Missing items",

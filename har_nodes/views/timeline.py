@@ -7,7 +7,7 @@ from enum import Enum
 
 from har_nodes.fusion.fusion import FusionSettings
 from har_nodes.records import Counter, Event, EventKind, People, RecipeScores, State
-from har_nodes.views.style import ACTION_WORDS, action_text
+from har_nodes.views.style import ACTION_WORDS, action_text, event_label
 
 UNKNOWN = "unknown"
 NO_PERSON = "no_person"
@@ -20,10 +20,18 @@ class IntervalKind(Enum):
     COUNTER = "counter"
     RECIPE = "recipe"
     MISSING = "missing"
+    PRESENCE = "presence"
+    DOWN = "down"
+    UP = "up"
 
     @property
     def is_moment(self) -> bool:
-        return self in (IntervalKind.COUNTER, IntervalKind.MISSING)
+        return self not in (
+            IntervalKind.ACTIVITY,
+            IntervalKind.POSTURE,
+            IntervalKind.STATE,
+            IntervalKind.RECIPE,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +58,12 @@ class Total:
 
 
 _Key = tuple[IntervalKind, str, int]
+_PERSON_EVENTS = {
+    EventKind.PERSON_ENTERED: IntervalKind.PRESENCE,
+    EventKind.PERSON_LEFT: IntervalKind.PRESENCE,
+    EventKind.PERSON_DOWN: IntervalKind.DOWN,
+    EventKind.PERSON_UP: IntervalKind.UP,
+}
 
 
 class _Runs:
@@ -85,6 +99,7 @@ class Timeline:
         self._limit = limit
         self._people = _Runs(FusionSettings().input_timeout_s)
         self._recipes = _Runs()
+        self._last_seen_s: dict[int, float] = {}
 
     def update(self, record: object, time_s: float) -> None:
         self.duration_s = max(self.duration_s, time_s)
@@ -103,6 +118,8 @@ class Timeline:
 
     def _ended_by(self, record: object, time_s: float) -> Iterator[Interval]:
         if isinstance(record, People):
+            in_view = self._last_seen_s.keys() & {person.person_id for person in record.people}
+            self._last_seen_s |= dict.fromkeys(in_view, time_s)
             yield from self._people.update(_what_people_do(record), time_s)
         elif isinstance(record, RecipeScores):
             yield from self._recipes.update(
@@ -115,6 +132,12 @@ class Timeline:
         elif isinstance(record, Event) and record.kind == EventKind.ITEM_MISSING:
             for item in record.items:
                 yield Interval(time_s, time_s, IntervalKind.MISSING, f"{item} missing")
+        elif isinstance(record, Event) and record.kind in _PERSON_EVENTS:
+            if record.kind == EventKind.PERSON_ENTERED:
+                self._last_seen_s[record.person_id] = time_s
+            elif record.kind == EventKind.PERSON_LEFT:  # The event waits in case they come back.
+                time_s = self._last_seen_s.pop(record.person_id, time_s)
+            yield Interval(time_s, time_s, _PERSON_EVENTS[record.kind], event_label(record), record.person_id)
 
     def _add(self, episode: Interval) -> None:
         total = self.totals.setdefault((episode.kind, episode.label), Total())

@@ -7,6 +7,8 @@ from har_nodes.records import (
     Activity,
     Counter,
     CounterObject,
+    Event,
+    EventKind,
     Header,
     People,
     RecipeScore,
@@ -77,6 +79,16 @@ def timeline_of(records, limit=None):
         timeline.update(record, time_s)
     timeline.finish()
     return timeline
+
+
+def accident():
+    """Someone is in view from 1 to 9 s, falls at 4 s and is up at 7 s."""
+    moments = ((1.3, "ENTERED", ""), (4, "DOWN", "fall"), (7, "UP", "fall"), (11.5, "LEFT", ""))
+    records = [*people_during(0, 1), *people_during(1, 9.1, person()), *people_during(9.1, 12)]
+    records += [
+        Event(header(time_s), EventKind[f"PERSON_{kind}"], label, 1) for time_s, kind, label in moments
+    ]
+    return sorted(records, key=lambda record: record.header.stamp_ns)
 
 
 def breakfast():

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scenes.answers import breakfast, counter_at, header, people_during, person, timeline_of
+from scenes.answers import accident, breakfast, counter_at, header, people_during, person, timeline_of
 
 from har_nodes.recordings.spans import Span, read_spans
 from har_nodes.records import People
@@ -78,3 +78,15 @@ def test_written_episodes_are_what_the_same_replay_expects(tmp_path_factory, mom
     path, timeline = tmp_path_factory.mktemp("episodes") / "out.csv", timeline_of(records)
     write_episodes(path, timeline)
     assert differences(read_spans(path, moments=True), timeline, 0) == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "lines"),
+    [
+        ([(3.5, 4.5, "fall"), (7, 7, "person_up")], []),
+        ([(1, 1, "person_entered"), (9, 9, "person_left")], ["0:04.0 unexpected fall"]),
+        ([(8, 8, "fall")], ["0:04.0 unexpected fall", "0:08.0 expected fall, not found"]),
+    ],
+)
+def test_falls_and_presence_can_be_expected(rows, lines):
+    assert check(rows, accident()) == lines

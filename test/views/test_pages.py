@@ -4,7 +4,16 @@ import subprocess
 from html.parser import HTMLParser
 
 import pytest
-from scenes.answers import AWKWARD_LABELS, breakfast, counter_at, people_during, person, recipes_at, timed
+from scenes.answers import (
+    AWKWARD_LABELS,
+    accident,
+    breakfast,
+    counter_at,
+    people_during,
+    person,
+    recipes_at,
+    timed,
+)
 
 from har_nodes.views.reports.page import Heading, Plot, Table, write_page
 from har_nodes.views.reports.recipe_curves import MAX_SAMPLES, RecipeCurves
@@ -66,11 +75,18 @@ def assert_labels_are_text(page):
         assert label in page.plotted
 
 
-def test_a_report_has_the_timeline_the_totals_the_counter_and_both_equations(tmp_path):
+def test_a_report_shows_a_fall_and_no_recipes_when_nothing_was_handled(tmp_path):
+    page = Page(report(tmp_path / "report.html", [*accident(), recipes_at(12, coffee=0.3)]))
+    assert {"person 1: events", "fell", "got up"} <= set(page.plotted)
+    assert ["0:04.0", "person 1 fell"] in page.rows
+    assert "Recipes" not in page.texts
+
+
+def test_a_report_has_the_timeline_the_totals_the_counter_and_the_recipes(tmp_path):
     html = report(tmp_path / "report.html", breakfast())
     page = Page(html)
     assert {"person 1: activity", "person 1: posture", "eating", "coffee", "juice"} <= set(page.plotted)
-    assert [text[:7] for text in page.plotted if text.startswith("Eq.")] == ["Eq. (4)", "Eq. (8)"]
+    assert "How well the counter fits each recipe at each moment" in page.plotted
     for row in (
         ["eating", "activity", "1", "5.0"],
         ["0:09.0", "cup removed"],

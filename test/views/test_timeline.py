@@ -3,7 +3,7 @@ import csv
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scenes.answers import breakfast, counter_at, header, people_during, person, timed, timeline_of
+from scenes.answers import accident, breakfast, counter_at, header, people_during, person, timed, timeline_of
 
 from har_nodes.records import Event, EventKind, People
 from har_nodes.views.style import clock_text
@@ -12,6 +12,17 @@ from har_nodes.views.summary import MAX_LINES, summarize, write_episodes
 
 def rows(timeline):
     return [(one.start_s, one.end_s, one.label, one.person_id) for one in timeline.episodes]
+
+
+def test_a_fall_is_told_between_an_entry_and_the_last_moment_in_view():
+    lines = [" ".join(line.split()) for line in summarize("hall.mp4", timeline_of(accident())).splitlines()]
+    assert lines[1:5] == [
+        "0:01.3 person 1 person_entered",
+        "0:04.0 person 1 fall",
+        "0:07.0 person 1 person_up",
+        "0:09.0 person 1 person_left",
+    ]
+    assert "On the floor: fall x1" in lines
 
 
 def test_a_breakfast_is_told_in_order():

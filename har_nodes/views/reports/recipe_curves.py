@@ -46,7 +46,10 @@ class RecipeCurves:
         """Draw the recipes that scored highest: Eq. (4) above, Eq. (8) below."""
         values = np.array([*self._values, self._values[-1]])
         best = sorted(np.argsort(-values[:, :, 1].max(axis=0), kind="stable")[:_MAX_CURVES])
-        titles = ("Eq. (4): the score of each moment", "Eq. (8): its mean over the recipe's window")
+        titles = (
+            "How well the counter fits each recipe at each moment",
+            "The same, averaged over the time that the recipe takes",
+        )
         for equation, axes in enumerate(figure.subplots(2, sharex=True, sharey=True)):
             lines = axes.step([*self.times_s, self._end_s], values[:, best, equation], where="post")
             axes.set(title=titles[equation], xmargin=0)
