@@ -14,11 +14,15 @@ from har_nodes.records import (
     COCO_JOINTS,
     Activity,
     DetectedObject,
+    Event,
+    EventKind,
     Evidence,
     EvidenceKind,
     Frame,
     Objects,
     People,
+    RecipeScore,
+    RecipeScores,
     Skeletons,
     State,
 )
@@ -109,6 +113,14 @@ def test_an_action_is_shown_for_a_while(stamp_s, shown, written):
     assert ("cup added" in written) == shown
 
 
+def test_a_thing_that_stands_there_is_boxed_only_if_it_was_handled_or_a_recipe_takes_it(written):
+    recipes = RecipeScores(header(9), scores=(RecipeScore("tea", unused=("cup",)),))
+    for name in ("clock", "cup"):
+        draw(counter_at(9, name, "UNCHANGED"), recipes)
+    draw(counter_at(1, "vase", "MOVE"), counter_at(9, "vase", "UNCHANGED"), recipes)
+    assert set(written) == {"cup", "vase"}
+
+
 def test_another_cameras_counter_is_told_but_not_boxed(written):
     counter = counter_at(900, "cup", "ADD", frame_id="mast")
     image = draw(Skeletons(header(1), 640, 480), counter)
@@ -165,3 +177,20 @@ def test_any_numbers_and_labels_can_be_drawn(joints_px, box_px, label, size, win
     image = draw(*records, frame=Frame(header(1), np.zeros((*size, 3), np.uint8)))
     assert image.shape == (*size, 3)
     assert image.any()
+
+
+@pytest.mark.parametrize("x_px", [60, 125, 190])
+def test_no_text_hides_the_face_of_someone_who_fills_a_small_picture(written, x_px):
+    near = body(1, x_px, 10, 500)
+    people = People(header(1), (person("using_laptop", "sitting", evidence=REASONS),))
+    draw(Skeletons(header(1), 250, 250, skeletons=(near,)), people)
+    (left, top), (right, bottom) = near.joints_px[:5].min(axis=0), near.joints_px[:5].max(axis=0)
+    assert "sitting" in written
+    assert all(box[2] < left or box[0] > right or box[3] < top or box[1] > bottom for box in written.values())
+
+
+def test_a_fall_is_shown_and_a_figure_that_is_no_person_is_not(written):
+    skeletons = Skeletons(header(1), 640, 480, skeletons=(body(1, 150), body(2, 450)))
+    fall = Event(header(1), EventKind.PERSON_DOWN, "fall", 1)
+    draw(skeletons, People(header(1), (person("", "lying"),)), fall)
+    assert set(written) == {"#1 unknown", "fall"}

@@ -19,7 +19,8 @@ Row = tuple[str, Rgb, Rgb]
 class Canvas:
     """Draws in place, with all text on top. A shape with a coordinate that is not finite is left out.
 
-    Tags keep off the boxes in `subjects_px`. `spare_rows` is how many rows of detail the image has room for.
+    Tags keep off the boxes in `faces_px` above all, and then off those in `subjects_px`. `spare_rows` is how
+    many rows of detail the image has room for.
     """
 
     def __init__(self, image_bgr: np.ndarray) -> None:
@@ -34,6 +35,7 @@ class Canvas:
         self._row_px = self._ascent_px + descent_px + self._pad_px + 1
         self.spare_rows = max(1, self.height // self._row_px // 6)
         self.subjects_px: Sequence[np.ndarray] = ()
+        self.faces_px: Sequence[np.ndarray] = ()
         self._taken: list[Rectangle] = []
         self._texts: list[tuple[Row, int, int]] = []
 
@@ -102,16 +104,19 @@ class Canvas:
         return self._image_bgr
 
     def _place(self, width: int, height: int, box_px: np.ndarray) -> tuple[int, Rectangle]:
-        """Return the place by a box that hides the least of other tags, then of the subjects."""
+        """Return the place by a box that hides the least of other tags, then of faces, then of subjects."""
         subjects = self._pixels(np.nan_to_num(np.array([box_px, *self.subjects_px]))).tolist()
+        faces = self._pixels(np.array(self.faces_px)).tolist()
         left, top, right, bottom = subjects[0]
-        corners = [(left, top - height), (right, top), (left - width, top), (left, bottom)]
+        corners = [(left, top - height), (right, top), (left - width, top), (left, bottom), (right, bottom)]
         corners += [(left, top + self._row_px * step) for step in range(8)]
         places: list[tuple[list[int], int, Rectangle]] = []
         for x, y in corners:
             x, y = max(0, min(x, self.width - width)), max(0, min(y, self.height - height))
             place = (x, y, x + width, y + height)
-            cost = [sum(_overlap(place, other) for other in others) for others in (self._taken, subjects)]
+            cost = [
+                sum(_overlap(place, other) for other in others) for others in (self._taken, faces, subjects)
+            ]
             places.append((cost, len(places), place))
             if not any(cost):
                 break

@@ -4,11 +4,13 @@ from collections import deque
 
 import numpy as np
 
-from har_nodes.body import bones
+from har_nodes.body import FACE, bones, joint_name
 from har_nodes.records import (
     Activity,
     Counter,
     CounterObject,
+    Event,
+    EventKind,
     EvidenceKind,
     Frame,
     Header,
@@ -23,6 +25,7 @@ from har_nodes.views.bones import joints_of, seen_joints
 from har_nodes.views.overlay.canvas import Canvas
 from har_nodes.views.style import (
     ACTION_COLORS,
+    ALARM,
     DARK,
     EVIDENCE,
     GRAY,
@@ -53,6 +56,8 @@ class Overlay:
         self._counter = Counter(_NOTHING)
         self._recipes = RecipeScores(_NOTHING)
         self._actions: deque[tuple[Header, CounterObject]] = deque(maxlen=_MAX_ACTIONS)
+        self._handled: set[int] = set()
+        self._down: dict[int, str] = {}
         self._status = ""
 
     def update(self, record: object) -> None:
@@ -65,11 +70,19 @@ class Overlay:
             self._people = record
         elif isinstance(record, Counter):
             self._counter = record
+            self._handled = {
+                one.id for one in record.objects if one.id in self._handled or one.action in ACTION_COLORS
+            }
             self._actions.extend(
                 (record.header, one) for one in record.objects if one.action in ACTION_COLORS
             )
         elif isinstance(record, RecipeScores):
             self._recipes = record
+        elif isinstance(record, Event):
+            if record.kind == EventKind.PERSON_DOWN:
+                self._down[record.person_id] = record.label
+            elif record.kind in (EventKind.PERSON_UP, EventKind.PERSON_LEFT):
+                self._down.pop(record.person_id, None)
         elif isinstance(record, Activity):
             self._status = verdict(record) if record.state in (State.NO_INPUT, State.NO_PERSON) else ""
             if record.state == State.NO_INPUT:
@@ -100,8 +113,15 @@ class Overlay:
     def _draw_people(self, canvas: Canvas) -> None:
         answers = {person.person_id: person for person in self._people.people}
         skeletons, names = self._skeletons.skeletons, self._skeletons.joint_names
+        if self._people.header is not _NOTHING and _is_recent(self._people.header, self._skeletons.header):
+            # The answers leave out pictures and pets, and add whoever only the encoder sees.
+            tracked = {skeleton.id: skeleton for skeleton in skeletons}
+            skeletons = tuple(
+                tracked.get(key) or Skeleton(key, box_px=one.box_px) for key, one in answers.items()
+            )
         people = [answers.get(skeleton.id) or _UNANSWERED for skeleton in skeletons]
         canvas.subjects_px = [skeleton.box_px for skeleton in skeletons]
+        canvas.faces_px = [box_px for one in skeletons if (box_px := _face_px(one, names)) is not None]
         for skeleton, person in zip(skeletons, people, strict=True):
             color, evidence = label_color(person.label), reasons(person)
             joints_px = seen_joints(skeleton, skeleton.joints_px, len(names))
@@ -109,7 +129,11 @@ class Overlay:
             canvas.dots(joints_px, WHITE)
             canvas.rings(joints_px[[joint for one in evidence for joint in joints_of(one, names)]], EVIDENCE)
             rows = [(f"#{skeleton.id} {verdict(person)}", DARK, color)]
-            if person.posture:
+            if not np.isfinite(joints_px).any():
+                canvas.box(skeleton.box_px, color)
+            if down := self._down.get(skeleton.id):
+                rows.append((down.replace("_", " "), WHITE, ALARM))
+            elif person.posture:
                 rows.append((person.posture, WHITE, DARK))
             for one in evidence[: 2 * canvas.spare_rows // (1 + len(people))]:
                 rows.append((f"{one.name} {one.share:.0%}", EVIDENCE, DARK))
@@ -136,8 +160,11 @@ class Overlay:
         for thing in handled.values():
             canvas.box(thing.box_px, ACTION_COLORS[thing.action], bold=True)
             canvas.tag([(action_text(thing), DARK, ACTION_COLORS[thing.action])], thing.box_px)
+        # Of the things that only stand there, a wall clock is of no interest.
+        for_recipes = {name for score in self._recipes.scores for name in score.unused}
         for thing in self._counter.objects:
-            if thing.name and thing.id not in handled and thing.action not in ACTION_COLORS:
+            matters = thing.name in for_recipes or thing.id in self._handled
+            if matters and thing.name and thing.id not in handled and thing.action not in ACTION_COLORS:
                 canvas.box(thing.box_px, GRAY)
                 canvas.tag([(thing.name, WHITE, DARK)], thing.box_px, optional=True)
 
@@ -164,6 +191,17 @@ class Overlay:
             color = label_color(chosen) if score.name == chosen else GRAY
             bars.append((f"{score.window:.2f} {score.name}", score.window / highest, color))
         canvas.bars(bars)
+
+
+def _face_px(skeleton: Skeleton, names: tuple[str, ...]) -> np.ndarray | None:
+    """Return a box from the hair to the chin, or None where no joint of the head is seen."""
+    joints_px = seen_joints(skeleton, skeleton.joints_px, len(names))
+    seen = np.isfinite(joints_px).all(axis=1)
+    head_px = joints_px[seen & np.isin([joint_name(name) for name in names], (*FACE, "head"))]
+    if not len(head_px):
+        return None
+    reach_px = max(0.9 * np.ptp(head_px, axis=0).max(), 0.1 * np.ptp(joints_px[seen], axis=0).max())
+    return np.concatenate([head_px.mean(axis=0) - reach_px, head_px.mean(axis=0) + reach_px])
 
 
 def _is_recent(header: Header, now: Header) -> bool:
