@@ -21,6 +21,8 @@ from har_nodes.records import (
     Activity,
     Counter,
     CounterObject,
+    Event,
+    EventKind,
     Header,
     People,
     Point,
@@ -115,6 +117,21 @@ def test_milk_is_announced_when_the_real_fusion_node_misses_it(graph):
         graph.publish(Counter(header(1 + step), objects=things))
         time.sleep(0.02)
     until(lambda: "For cereal, you still need the milk." in [message.data for message in speech])
+    assert example.interrupt() == 0
+    assert "Traceback" not in example.output
+
+
+def test_the_alarm_is_raised_for_whoever_is_not_seen_to_get_up(graph):
+    from std_msgs.msg import String
+
+    alarms = graph.collect_messages(String, "alarm")
+    example = graph.start(sys.executable, EXAMPLES / "alarm_when_down.py", "--ros-args", "-p", "after_s:=1.0")
+    graph.publish(Event(header(0), EventKind.PERSON_ENTERED, person_id=1))
+    until(lambda: graph.node.count_subscribers("activity/events") and graph.node.count_publishers("alarm"))
+    for kind, person_id in (("DOWN", 1), ("UP", 1), ("DOWN", 2), ("LEFT", 2)):
+        graph.publish(Event(header(1), EventKind[f"PERSON_{kind}"], "fall", person_id))
+    until(lambda: alarms, "the alarm")
+    assert [message.data for message in alarms] == ["Person 2 has been down for 1 s (fall)."]
     assert example.interrupt() == 0
     assert "Traceback" not in example.output
 
