@@ -16,6 +16,9 @@ settings.load_profile("quick")
 os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="0", YOLO_VERBOSE="0", ORT_DISABLE_TELEMETRY="1")
 os.environ["YOLO_CONFIG_DIR"] = tempfile.gettempdir()
 
+# Humble always checks the type of each field that is set in a message; later distributions only with this.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
 # Where launch_testing is installed, it has made new loggers keep their records from caplog.
 logging.setLoggerClass(logging.Logger)
 
