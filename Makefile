@@ -7,17 +7,20 @@ NETWORKS := build/test-weights/exported build/test-weights/encoder.json
 
 .PHONY: demo networks test lint setup bench clean
 
+# Paths reach the shell in its environment, so that no character in them means anything to it or to make.
+$(foreach name,SOURCE WEIGHTS FROM ENCODER_FROM TORCH_FROM,$(eval export override $(name) := $$(value $(name))))
 # A variable as a command line option, if it is set.
-option = $(if $($(1)),$(2) "$($(1))")
+option = $(if $($(1)),$(2)="$$$(1)")
 
 demo: setup $(if $(SOURCE),networks)
 	@$(WITH_ENV) har demo $(call option,SOURCE,--source) $(call option,WEIGHTS,--weights)
 
-# What SOURCE needs. A failure is left to the demo, which goes on without the encoder, and not without the others.
+# The networks, unless SOURCE holds their output and so names the `nodes` that it needs. A failed download is
+# left to the demo, which goes on without the encoder, and not without the others.
 networks: setup
-	@$(WITH_ENV) if [[ -e "$(SOURCE)" && ! "$(SOURCE)" =~ json(l|l.gz)?$$ || "$(SOURCE)" =~ ^[0-9]+$$ ]]; then \
+	@$(WITH_ENV) suited=$$(har play --describe -- "$$SOURCE") && { [[ $$suited = *'"nodes"'* ]] || \
 	  har models download --missing $(call option,WEIGHTS,--weights) $(call option,FROM,--from) \
-	    $(call option,ENCODER_FROM,--encoder-from) $(call option,TORCH_FROM,--torch-from) || [ $$? = 2 ]; fi
+	    $(call option,ENCODER_FROM,--encoder-from) $(call option,TORCH_FROM,--torch-from) || [ $$? = 2 ]; }
 
 test: setup $(NETWORKS) lint
 	@$(WITH_ENV) OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 python -m pytest $(ARGS)

@@ -51,7 +51,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """
     if path.exists() and not path.is_file():
         raise HarError(f"cannot write {path}: it is a folder or a device; name a file")
-    with _writing(path), _scratch_folder(path.parent) as scratch:
+    with _writing(path), scratch_folder(path.parent) as scratch:
         yield scratch / path.name
         _flush(scratch / path.name)
         (scratch / path.name).replace(path)
@@ -172,7 +172,7 @@ def _locked(folder: Path, wait: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def _scratch_folder(parent: Path) -> Iterator[Path]:
+def scratch_folder(parent: Path) -> Iterator[Path]:
     """Yield a new folder that is locked while in use, which tells it from one that a kill has left."""
     parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(parent)

@@ -1,7 +1,7 @@
 """`har models`: obtain, import and list the networks."""
 
+import shutil
 import signal
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from har_nodes import storage
 from har_nodes.cli import options
 from har_nodes.errors import HarError
 from har_nodes.perception.networks import download as published
@@ -116,6 +117,7 @@ def download(
         if "encoder" in needed:
             checkpoint, _ = (published.download(name, encoder_from, folder) for name in ENCODER_SHA256)
             _announce(ENCODER_SOURCE, exporter.export("encoder", checkpoint, folder), folder)
+    shutil.rmtree(folder / published.DOWNLOADS, ignore_errors=True)
 
 
 @command.command("import")
@@ -141,10 +143,9 @@ def import_networks(checkpoints: tuple[Path, ...], torch_from: str, weights: Pat
 
 @contextmanager
 def _exporter(folder: Path, torch_url: str) -> Iterator[Exporter]:
-    folder.mkdir(parents=True, exist_ok=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the gigabytes are deleted then, too.
-    with tempfile.TemporaryDirectory(prefix=".export-", dir=folder) as scratch:
-        yield Exporter(Path(scratch), torch_url, _tell)
+    with storage.scratch_folder(folder) as scratch:
+        yield Exporter(scratch, torch_url, _tell)
 
 
 def _announce(source: str, task: str, folder: Path) -> None:

@@ -1,15 +1,20 @@
 import functools
 import http.server
 import json
+import os
+import shutil
+import subprocess
+import sys
 import threading
 from importlib.util import find_spec
 
 import cv2
 import pytest
 
-needs_export = pytest.mark.skipif(not find_spec("ultralytics"), reason="needs the export extra")
+from har_nodes.errors import HarError
+from har_nodes.perception.networks import exporter
 
-exports = pytest.mark.skipif(not find_spec("ultralytics"), reason="needs the `export` extra")
+needs_export = pytest.mark.skipif(not find_spec("ultralytics"), reason="needs the export extra")
 
 
 @pytest.fixture
@@ -28,15 +33,50 @@ def mirror():
         server.server_close()
 
 
-@exports
 @needs_export
-def test_download_checks_exports_and_lists(har, weights, mirror):
+def test_download_states_sizes_exports_and_spares_the_users_files(har, weights, har_home, mirror):
     assert "run `har models download`" in har("models").stdout
-    assert har("models", "download", "--from", mirror(weights)).returncode == 0
-    assert har("models", "list").stdout.split() == [
-        *("pose", "yolo11n-pose.pt", "id", "869e83fcdffd", "classes", "1"),
-        *("detect", "yolo26n.pt", "id", "9b09cc8bf347", "classes", "80"),
+    (folder := har_home / "weights").mkdir(parents=True)
+    (folder / "yolo26n.pt").write_text("tuned on my kitchen")
+    result = har("models", "download", "--only", "yolo", "--from", mirror(weights))
+    assert result.returncode == 0
+    assert result.stderr.index("yolo26n.pt: 6 MB") < result.stderr.index("Exporting")
+    assert [line.split() for line in har("models", "list").stdout.splitlines()[:2]] == [
+        ["pose", "yolo11n-pose.pt", "id", "869e83fcdffd", "classes", "1"],
+        ["detect", "yolo26n.pt", "id", "9b09cc8bf347", "classes", "80"],
     ]
+    assert (folder / "yolo26n.pt").read_text() == "tuned on my kitchen"
+    assert not list(folder.glob(".*"))
+
+
+@pytest.mark.parametrize(("options", "fetches"), [((), True), (("--missing",), False)])
+def test_only_a_network_that_is_not_whole_is_fetched_again(har, weights, tmp_path, options, fetches):
+    (folder := tmp_path / "networks").mkdir()
+    for path in (*weights.glob("*.onnx"), *weights.glob("*.json")):
+        shutil.copy(path, folder)
+    (folder / "detect.onnx").write_bytes(b"cut off")
+    result = har("models", "download", "--only=yolo", "--from", tmp_path, "--weights", folder, *options)
+    assert "pose" not in result.stderr
+    assert (f"cannot download {tmp_path.as_uri()}/yolo26n.pt" in result.stderr) == fetches
+    assert result.returncode == (2 if fetches else 0)
+
+
+def test_tools_go_into_a_venv_of_their_own_and_a_failure_names_the_way_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(exporter, "has_tools", lambda kind: False)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    # This Python has torch, so the install fails only if nothing of it shows through.
+    with pytest.raises(HarError, match=r"cannot install the export tools .*torch.*on another machine"):
+        exporter.Exporter(tmp_path, tmp_path.as_uri(), print).export("yolo", tmp_path / "a.pt", tmp_path)
+    assert "include-system-site-packages = false" in (tmp_path / "venv" / "pyvenv.cfg").read_text()
+
+
+@needs_export
+def test_export_imports_none_of_the_robots_libraries():
+    code = "import sys; from har_nodes.perception.networks import export, siglip; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"click", "cv2", "onnxruntime", "scipy", "sentencepiece", "tqdm", "yaml"} & set(modules)
 
 
 def test_download_with_another_hash_is_not_kept(har, tmp_path, har_home, mirror):
@@ -47,7 +87,6 @@ def test_download_with_another_hash_is_not_kept(har, tmp_path, har_home, mirror)
     assert not list(har_home.rglob("*.pt"))
 
 
-@exports
 @needs_export
 def test_file_that_is_no_network_is_named(har, weights, tmp_path):
     (tmp_path / "notes.pt").write_text("milk, cereal")

@@ -15,15 +15,25 @@ from har_nodes.perception.networks.weights import ENCODER_SHA256, ENCODER_SOURCE
 
 STOCK_URL = "https://github.com/ultralytics/assets/releases/download/v8.4.0"
 ENCODER_URL = f"https://huggingface.co/{ENCODER_SOURCE}/resolve/75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+DOWNLOADS = ".har-downloads"
 _MAX_DOWNLOAD_BYTES = 2 << 30
 _BLOCK_BYTES = 1 << 20
 
 
 def download(name: str, base_url: str, folder: Path) -> Path:
-    """Put the published file `name` into `folder`, and keep it only if its hash is the published one."""
-    path, published = folder / name, (STOCK_SHA256 | ENCODER_SHA256)[name]
-    if path.is_file() and storage.sha256(path) == published:
-        return path
+    """Return the path of the published file `name`, which is kept only if its hash is the published one.
+
+    A YOLO file stays in `folder`, unless the user has another of that name there. The others go to its
+    `DOWNLOADS`, where a second try after a failed export finds them.
+    """
+    published = (STOCK_SHA256 | ENCODER_SHA256)[name]
+    places = [folder / DOWNLOADS / name]
+    if name in STOCK_SHA256:
+        places.insert(0, folder / name)
+    for path in places:
+        if path.is_file() and storage.sha256(path) == published:
+            return path
+    path = next((place for place in places if not place.exists()), places[-1])
     if "://" not in base_url:
         base_url = Path(base_url).expanduser().absolute().as_uri()
     url = f"{base_url.rstrip('/')}/{name}"
@@ -43,6 +53,8 @@ def _blocks(url: str) -> Iterator[bytes]:
                 blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
                 yield from islice(blocks, _MAX_DOWNLOAD_BYTES // _BLOCK_BYTES)
     except (OSError, ValueError, HTTPException) as error:
+        option = "--from" if url.endswith(".pt") else "--encoder-from"
         raise HarError(
-            f"cannot download {url} ({error}): fetch it elsewhere, and give its folder as the mirror"
+            f"cannot download {url} ({error}): fetch it elsewhere, and give its folder to "
+            f"`har models download {option}`"
         ) from error

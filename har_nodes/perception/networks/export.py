@@ -24,15 +24,15 @@ from har_nodes.records import COCO_JOINTS
 
 
 def export_encoder(checkpoint: Path, folder: Path) -> Task:
-    """Export SigLIP 2, and delete its download. The description, written last, says that it is whole."""
+    """Export SigLIP 2, whose tokenizer is beside it. The description, written last, says that it is whole."""
     from har_nodes.perception.networks import siglip
 
     siglip.export(checkpoint, folder)
-    checkpoint.with_name("tokenizer.model").replace(folder / TOKENIZER)
+    with storage.replacing(folder / TOKENIZER) as tokenizer:
+        shutil.copyfile(checkpoint.with_name("tokenizer.model"), tokenizer)
     description = Description(source=ENCODER_SOURCE, sha256=ENCODER_SHA256[checkpoint.name])
     with storage.replacing(network_path(folder, "encoder").with_suffix(".json")) as facts:
         facts.write_text(description.model_dump_json(indent=1), encoding="utf-8")
-    checkpoint.unlink()
     return "encoder"
 
 

@@ -5,8 +5,10 @@ torch would replace its setuptools and NumPy, which the distribution's own tools
 
 import os
 import re
+import shutil
 import subprocess
 import sys
+import textwrap
 from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
@@ -19,6 +21,8 @@ Kind = Literal["yolo", "encoder"]
 
 TORCH_URL = "https://download.pytorch.org/whl/cpu"
 _ELSEWHERE = "export on another machine, and copy its weights folder"
+_PROGRAM = "har_nodes.perception.networks.export"
+_PIP_INSTALL = ("-m", "pip", "--disable-pip-version-check", "install", "--no-cache-dir", "--no-compile")
 _TORCH = ("torch==2.13.0", "torchvision==0.28.0")
 _TOOLS: dict[Kind, tuple[str, ...]] = {
     "yolo": ("onnx", "ultralytics>=8.4.190"),  # Earlier ones export YOLO26 without its raw scores.
@@ -46,19 +50,15 @@ class Exporter:
         self._scratch, self._torch_url, self._tell = scratch.absolute(), torch_url, tell
         self._python = self._scratch / "venv" / "bin" / "python"
         self._installed: set[Kind] = set()
-        # Neither ROS's packages nor ours may show through. /tmp can be too small for torch.
+        # Of this Python's packages, only a copy of ours may show through. /tmp can be too small for torch.
         self._environment = os.environ | {"PYTHONPATH": str(self._scratch), "TMPDIR": str(self._scratch)}
-        (self._scratch / "har_nodes").symlink_to(Path(har_nodes.__file__).parent)
+        shutil.copytree(
+            Path(har_nodes.__file__).parent, self._scratch / "har_nodes", copy_function=shutil.copyfile
+        )
 
     def export(self, kind: Kind, checkpoint: Path, folder: Path) -> str:
         """Make `checkpoint` the folder's network for its task, and return that task."""
-        program = [
-            "-m",
-            "har_nodes.perception.networks.export",
-            kind,
-            checkpoint.absolute(),
-            folder.absolute(),
-        ]
+        program = ["-m", _PROGRAM, kind, str(checkpoint.absolute()), str(folder.absolute())]
         if not has_tools(kind) and kind not in self._installed:
             self._install(kind)
         self._tell(f"Exporting {checkpoint} ...")
@@ -84,15 +84,7 @@ class Exporter:
         self._tell("Installing the export tools into a throwaway environment ...")
         if not self._installed:
             self._run(sys.executable, "-m", "venv", self._python.parents[1])
-        pip = (
-            self._python,
-            "-m",
-            "pip",
-            "--disable-pip-version-check",
-            "install",
-            "--no-cache-dir",
-            "--no-compile",
-        )
+        pip = (self._python, *_PIP_INSTALL)
         if kind == "yolo":
             # The CPU build has the higher version. Without that index, pip goes on with PyPI's build.
             self._run(*pip, "--no-deps", "--retries=1", f"--extra-index-url={self._torch_url}", *_TORCH)
@@ -105,8 +97,13 @@ class Exporter:
         with subprocess.Popen(
             command, env=self._environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         ) as process:
-            for line in filter(None, map(str.strip, process.stdout or ())):
-                if re.match(r"Downloading .* [MG]B\)|ERROR", line):
-                    self._tell(f"  {line}")
+            try:
+                for line in filter(None, map(str.strip, process.stdout or ())):
+                    if re.match(r"Downloading .* [MG]B\)|Installing collected|ERROR", line):
+                        self._tell(f"  {textwrap.shorten(line, 100)}")
+            except KeyboardInterrupt:
+                process.kill()  # Or pip would go on filling the folder that is being deleted.
+                process.wait()
+                raise
         if process.returncode:
             raise HarError(f"cannot install the export tools ({line}): {_ELSEWHERE}")
