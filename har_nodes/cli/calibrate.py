@@ -8,6 +8,7 @@ import click
 
 from har_nodes.cli import options
 from har_nodes.cli.camera import CameraOptions, camera_options
+from har_nodes.cli.snapshots import check_snapshot, write_snapshot
 from har_nodes.errors import HarError
 
 if TYPE_CHECKING:
@@ -71,10 +72,7 @@ def command(
 
     if sum((pattern is not None, bool(size or corners), check)) > 1:
         raise HarError("give only one of --pattern, --size and --check")
-    if snapshot and snapshot.suffix.lower() not in (".png", ".jpg", ".jpeg"):
-        raise HarError(f"{snapshot}: the snapshot's file name must end in .png or .jpg")
-    if snapshot and snapshot.resolve() == Path(camera.source).resolve():
-        raise HarError(f"{snapshot}: the snapshot would overwrite its source; give it another name")
+    check_snapshot(snapshot, [Path(camera.source) if camera.source else None])
     path = calibration or default_calibration_path()
     if pattern:
         write_pattern(pattern, paper)
@@ -90,9 +88,9 @@ def command(
         if path.exists():
             _refuse_other_file(path)
         frame, result = _calibrate(camera, parse_size(size), [parse_point(text) for text in corners or ()])
+        _write_snapshot(snapshot, frame, result)
         result.save(path)
         click.echo(f"{_summary(result)} Stored in {path}.")
-        _write_snapshot(snapshot, frame, result)
     elif snapshot and not corners:
         _write_snapshot(snapshot, first_still(camera.frames()), None)
     else:
@@ -173,12 +171,7 @@ def _refuse_other_file(path: Path) -> None:
 
 
 def _write_snapshot(path: Path | None, frame: "Frame", calibration: "Calibration | None") -> None:
-    import cv2
-
     from har_nodes.counter.calibration.stills import snapshot
-    from har_nodes.storage import replacing
 
     if path is not None:
-        with replacing(path) as scratch:
-            scratch.write_bytes(cv2.imencode(path.suffix, snapshot(frame, calibration))[1].tobytes())
-        click.echo(f"Wrote {path}.", err=True)
+        write_snapshot(path, snapshot(frame, calibration))

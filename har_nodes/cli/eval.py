@@ -22,7 +22,8 @@ _APPLICABLE: dict[str | None, tuple[str, ...]] = {
     None: ("model", "weights", "report"),
     **dict.fromkeys(_CLASSIFIER_SETS, _CLASSIFIER_OPTIONS),
     "breakfast": ("recipes",),
-    "object-views": (),
+    "object-views": ("weights",),
+    "groceries": ("recipes", "weights"),
     "starter": ("model", "weights"),
     "teaching": ("model", "weights"),
 }
@@ -142,7 +143,12 @@ def _other_set(
     if name == "object-views":
         from har_nodes.research.benchmarks.gallery_tables import evaluate_object_views
 
-        tables, facts = evaluate_object_views(folder)
+        tables, facts = evaluate_object_views(folder, weights)
+        return _Result(tables.markdown(), facts | {"tables": tables.to_json()})
+    if name == "groceries":
+        from har_nodes.research.benchmarks.groceries import benchmark_groceries
+
+        tables, facts = benchmark_groceries(folder, recipes, weights)
         return _Result(tables.markdown(), facts | {"tables": tables.to_json()})
     from har_nodes.classifier.model import Model
     from har_nodes.research.benchmarks.teaching import benchmark_teaching

@@ -11,7 +11,7 @@ PATH = click.Path(path_type=Path)
 
 model = click.option("--model", type=PATH, help="Model file. Default: the taught model, else the starter.")
 recipes = click.option("--recipes", type=PATH, help="Recipe book. Default: the four bundled recipes.")
-gallery = click.option("--gallery", type=PATH, help="Color gallery. Default: what `har enroll` stored.")
+gallery = click.option("--gallery", type=PATH, help="Enrolled objects. Default: what `har enroll` stored.")
 calibration = click.option(
     "--calibration", type=PATH, help="Counter calibration. Default: what `har calibrate` stored."
 )

@@ -31,6 +31,7 @@ AFTERMATH_S = 0.7
 COMPARE_EVERY_S = 0.65
 WHILE_IN_USE_S = 0.15
 SURVEY_EVERY_S = 2.0
+STILL_S = 2.0
 LOST_S = 1.0
 DARK = 20
 WHITE = 200
@@ -62,6 +63,10 @@ class Viewpoint:
     @property
     def lost(self) -> bool:
         return self._camera is CameraState.LOST
+
+    def is_still(self, stamp_s: float) -> bool:
+        """Tell whether nothing has stirred for a while, with nobody in view."""
+        return stamp_s - self._differed_s > STILL_S and not self._detections.bodies(stamp_s)[1].any()
 
     def hear(self, record: Skeletons | Objects) -> None:
         header = record.header

@@ -1,13 +1,13 @@
 """The motion node's logic: frames in, the state of the counter out."""
 
 import math
-
-import numpy as np
+from collections.abc import Callable, Sequence
 
 from har_nodes.counter.actions.inventory import Inventory
+from har_nodes.counter.actions.looks import ObjectLooks
 from har_nodes.counter.background.camera_motion import robot_moved
 from har_nodes.counter.calibration.calibration import Calibration
-from har_nodes.counter.naming.gallery import Gallery
+from har_nodes.counter.naming.gallery import Gallery, Segment
 from har_nodes.counter.settings import CounterSettings
 from har_nodes.counter.viewpoint import Viewpoint
 from har_nodes.records import Action, Counter, CounterObject, Frame, Objects, RobotPose, Skeletons
@@ -23,11 +23,13 @@ class CounterWatcher:
     def __init__(self, settings: CounterSettings, gallery: Gallery, calibration: Calibration | None) -> None:
         self.settings = settings
         self._inventory = Inventory()
+        self.looks = ObjectLooks(self._inventory)
         self.use(gallery, calibration)
 
     def use(self, gallery: Gallery, calibration: Calibration | None) -> None:
         """Survey the counter afresh with these. No id is given twice."""
         self._gallery, self._given_calibration = gallery, calibration
+        self.looks.gallery = gallery
         self.reset()
 
     def reset(self) -> None:
@@ -54,18 +56,23 @@ class CounterWatcher:
             self._viewpoint.hear(record)
         return None
 
-    def finish(self) -> Counter | None:
-        """Return the counter at the end of the input, which counts as the end of all motion."""
+    def finish(self, embed: Callable[[Sequence[Segment]], object] = lambda segments: None) -> Counter | None:
+        """Return the counter at the end of the input, which counts as the end of all motion.
+
+        `embed` takes the last looks, for which there is no later frame to wait.
+        """
         if self._frame is None or self._viewpoint is None or self._suspended:
             return None
         self._viewpoint.see(self._frame, self.settings, last=True)
-        return self._report(self._frame, self._viewpoint)
+        self._update_looks(self._frame, self._viewpoint)
+        embed([look.segment for look in self.looks.take()])
+        return self._report(self._frame, self._viewpoint, last=True)
 
-    def cut_out(self, object_id: int) -> tuple[np.ndarray, np.ndarray]:
+    def cut_out(self, object_id: int) -> Segment:
         """Return the part of the last frame that shows a listed object, and its mask."""
         assert self._frame is not None and self._viewpoint is not None
         item = next(item for item in self._inventory.items if item.id == object_id)
-        return self._viewpoint.placement.cut_out(self._frame.image_bgr, item.region)
+        return Segment(*self._viewpoint.placement.cut_out(self._frame.image_bgr, item.region))
 
     def _see(self, frame: Frame) -> Counter | None:
         stamp_s, previous = frame.header.stamp_s, self._frame
@@ -84,17 +91,24 @@ class CounterWatcher:
         if viewpoint is None or driven or not viewpoint.see(frame, self.settings):
             self._suspended, self._drove = viewpoint is not None or driven, False
             self._inventory.clear()
+            self.looks.reset()
             if self._suspended and self._calibration and not len(self._calibration.landmarks):
                 self._calibration = None  # Nothing in its view could show that the camera is back.
             viewpoint = self._viewpoint = Viewpoint(frame, self._inventory, self._gallery, self._calibration)
         self._suspended &= not viewpoint.steady
         return self._report(frame, viewpoint) if viewpoint.steady or self._suspended else None
 
-    def _report(self, frame: Frame, viewpoint: Viewpoint) -> Counter | None:
+    def _update_looks(self, frame: Frame, viewpoint: Viewpoint) -> bool:
+        stamp_s, cut_out = frame.header.stamp_s, viewpoint.placement.cut_out
+        is_still = self.looks.enabled and viewpoint.is_still(stamp_s)
+        return self.looks.update(lambda region: Segment(*cut_out(frame.image_bgr, region)), stamp_s, is_still)
+
+    def _report(self, frame: Frame, viewpoint: Viewpoint, last: bool = False) -> Counter | None:
         suspended, placement = self._suspended or viewpoint.lost, viewpoint.placement
         metric = placement.metric and not suspended
-        listed = [] if suspended else list(self._inventory.report())
-        summary = (suspended, metric, *((x.id, x.name, action) for x, action in listed))
+        hold_news = not suspended and self._update_looks(frame, viewpoint) and not last
+        listed = [] if suspended else list(self._inventory.report(hold_news))
+        summary = (suspended, metric, *((x.id, self.looks.name(x), action) for x, action in listed))
         news = any(action > Action.UNCHANGED for _, action in listed)
         if (
             not news
@@ -106,5 +120,5 @@ class CounterWatcher:
         objects = []
         for item, action in listed:
             (x_mm, y_mm), box_px = placement.position_mm(item.region).tolist(), placement.box_px(item.region)
-            objects.append(CounterObject(item.id, item.name, x_mm, y_mm, action, box_px))
+            objects.append(CounterObject(item.id, self.looks.name(item), x_mm, y_mm, action, box_px))
         return Counter(frame.header, metric, suspended, tuple(objects))

@@ -11,6 +11,8 @@ from har_nodes.counter.naming.classes import producible_names
 from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.doctor.findings import Finding, Verdict, judge
 from har_nodes.errors import HarError
+from har_nodes.fusion.stages.counter_encoder import CounterEncoder
+from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.perception.networks.weights import detector_classes
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
 from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
@@ -82,7 +84,9 @@ class HostChecks:
         book = RecipeBook.load(path)
         yield Finding(Verdict.OK, "recipes", f"{len(book.recipes)} recipes")
         producible = producible_names(detector_classes(weights), self._gallery)
-        for problem in filter(None, book.unknown_names(producible) if path else [book.to_enroll(producible)]):
+        if not CounterEncoder.if_there(weights, RuntimeSettings()) and (
+            problem := book.unknown_names(producible)
+        ):
             yield Finding(Verdict.WARNING, "recipes", problem)
 
 

@@ -13,7 +13,7 @@ from har_nodes.recipes.book_file import read_book, write_book
 from har_nodes.recipes.recipe import Recipe, Weights
 from har_nodes.storage import BUNDLED
 
-MAX_SUGGESTIONS = 100  # Each compares a name with all known ones, and a node waits for the answer.
+MAX_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,11 @@ class RecipeBook:
                 users.setdefault(name, set()).add(recipe.name)
         return users
 
+    @property
+    def objects(self) -> dict[str, str]:
+        """Map each object name to its description, which may be empty."""
+        return {name: self.descriptions.get(name, "") for name in self.users}
+
     def recipes_with(self, names: Iterable[str]) -> set[str]:
         """Return the names of the recipes that mention any of these objects."""
         return {recipe for name in names for recipe in self.users.get(name, ())}
@@ -56,26 +61,14 @@ class RecipeBook:
             raise HarError(f"there is no recipe {name!r}; the nearest are {', '.join(nearest)}")
         return self.by_name[wanted]
 
-    def to_enroll(self, producible: Iterable[str]) -> str:
-        """Return `unknown_names` in one line, for a book that is spelled right; empty without any."""
-        unknown = sorted(self.users.keys() - set(producible))
+    def unknown_names(self, producible: Iterable[str]) -> str:
+        """Say which objects are not among the `producible` ones, and what to do; "" if there are none."""
+        unknown = sorted(self.users.keys() - set(map(canonical_name, producible)))
         if not unknown:
             return ""
+        more = f" and {len(unknown) - MAX_LISTED} more" if len(unknown) > MAX_LISTED else ""
         recipe = shlex.quote(min(self.recipes_with(unknown)))
-        return f"the recipes need {', '.join(unknown)} enrolled, as in: har enroll --recipe {recipe}"
-
-    def unknown_names(self, producible: Iterable[str]) -> list[str]:
-        """Return one message, with its fix, for each name that is not among the `producible` ones."""
-        known = {canonical_name(name) for name in producible}
-        messages: list[str] = []
-        for name, users in self.users.items():
-            if name not in known:
-                where = ", ".join(sorted(users)) if len(users) <= 3 else f"{len(users)} recipes"
-                searched = known if len(messages) < MAX_SUGGESTIONS else set()
-                nearest = difflib.get_close_matches(name, searched, n=1, cutoff=0)
-                hint = f" (nearest match: {nearest[0]!r})" if nearest else ""
-                messages.append(
-                    f"{name!r}, used in {where}, is known to neither the detector nor the gallery{hint}; "
-                    f"correct the name, or run: har enroll {shlex.quote(name)}"
-                )
-        return messages
+        return (
+            f"without the encoder the counter cannot name {', '.join(unknown[:MAX_LISTED])}{more}: "
+            f"run `har models download --only encoder`, or enroll them, as in: har enroll --recipe {recipe}"
+        )

@@ -1,12 +1,18 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
+import numpy as np
 import pytest
 from click.testing import CliRunner
+from scenes import groceries
 from scenes.cartons import on_counter, photo
+from scenes.filming import events
 
 from har_nodes.cli.enroll import command
 from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.demo.drawn_counter import SHAPES, STEP_S, DrawnCounter, Step, drawn_views
 from har_nodes.errors import HarError
+from har_nodes.fusion.pipeline import Pipeline
 
 PLACES = ((200, 200), (400, 250), (600, 200), (550, 400), (330, 420))
 
@@ -88,3 +94,48 @@ def test_recipe_walks_through_what_the_detector_cannot_name(tmp_path):
     assert "bowl: the detector knows it" in said
     assert [drawn_name(name) for name in ("cereal", "milk")] == ["cereal", "milk"]
     assert "milk: enrolled" in enroll("--recipe", "cereal")
+
+
+def test_six_at_once_store_six(tmp_path, har):
+    folder, names = photos(tmp_path, "milk"), tuple("abcdef")
+    with ThreadPoolExecutor(len(names)) as pool:
+        assert all("Enrolled" in x.stdout for x in pool.map(lambda name: har("enroll", name, folder), names))
+    assert Gallery.load().names == names
+
+
+def test_snapshot_outlines_each_view_and_replaces_no_photo(tmp_path, har_home):
+    folder = photos(tmp_path, "milk")
+    with pytest.raises(HarError, match="would overwrite an input"):
+        enroll("milk", folder, "--snapshot", folder / "0.JPG")
+    assert not (har_home / "gallery.npz").exists()
+    enroll("milk", folder, "--snapshot", tmp_path / "views.png")
+    tiles = np.hsplit(cv2.imread(str(tmp_path / "views.png")), 5)
+    assert all((tile == (0, 255, 0)).all(axis=2).sum() > 300 for tile in tiles)
+
+
+def saved(folder, images):
+    folder.mkdir()
+    for index, image in enumerate(images):
+        cv2.imwrite(str(folder / f"{index}.png"), image)
+    return folder
+
+
+def test_mug_enrolled_as_butter_gets_a_warning(tmp_path, data, encoder_weights):
+    folder = saved(tmp_path / "mug", groceries.photos(data, "coil100")["obj10"][:2])
+    as_butter, as_cup = (enroll(name, folder, "--weights", encoder_weights) for name in ("butter", "cup"))
+    assert "To the encoder it looks like cup." in as_butter
+    assert "To the detector it looks like" in as_butter
+    assert "far from butter" in as_butter
+    assert "Warning" not in as_cup
+
+
+def test_enrolled_carton_wins_over_the_words_and_its_look_alike_does_not(tmp_path, data, encoder_weights):
+    cartons = groceries.photos(data, "grocery")
+    ours, other = cartons["arla_standard_milk"], cartons["garant_ecological_medium_fat_milk"]
+    enroll("cream", saved(tmp_path / "ours", ours[::3]), "--weights", encoder_weights)
+    pipeline = Pipeline(weights=encoder_weights, parameters={"nodes": "motion"})
+    frames = groceries.setting_down(data, ours[0], other[0])
+    assert events(x for frame in frames for x in pipeline.update(frame)) == [
+        ("ADD", "cream"),
+        ("ADD", "milk"),
+    ]

@@ -119,7 +119,9 @@ def test_saved_gallery_answers_alike_and_holds_only_histograms(tmp_path):
     view = view_histogram(*on_counter("milk"))
     assert Gallery.load(tmp_path / "gallery.npz").nearest(view) == gallery.nearest(view)
     _, arrays = storage.load_arrays(tmp_path / "gallery.npz", "gallery", 1)
-    assert np.vstack(list(arrays.values())).sum(axis=1) == pytest.approx(1, abs=1e-4)
+    assert np.vstack([rows for rows in arrays.values() if len(rows)]).sum(axis=1) == pytest.approx(
+        1, abs=1e-4
+    )
 
 
 @pytest.mark.parametrize(

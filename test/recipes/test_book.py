@@ -152,10 +152,10 @@ def test_any_edit_gives_a_book_that_survives_saving_or_a_message(scratch, at, cu
         assert RecipeBook.load(scratch) == book
 
 
-def test_unknown_name_comes_with_its_nearest_match_and_a_line_that_is_safe_to_paste(load):
-    book = load('recipes:\n  tea:\n    ingredients: [Cupp, Cell Phone, "mum\'s $(tea)"]\n')
-    typo, odd = book.unknown_names({"cup", "cell phone", "bowl"})
-    assert "nearest match: 'cup'" in typo
-    assert typo.endswith("har enroll cupp")
-    assert shlex.split(odd.split("run: ")[1]) == ["har", "enroll", "mum's_$(tea)"]
-    assert RecipeBook.load().unknown_names(STOCK) == []
+def test_unknown_names_come_without_guesses_and_with_a_line_that_is_safe_to_paste(load):
+    book = load('recipes:\n  "mum\'s $(tea)":\n    ingredients: [Coffee, Cell Phone]\n')
+    message = book.unknown_names({"frisbee", "cell phone"})
+    assert "cannot name coffee:" in message
+    assert "frisbee" not in message
+    assert shlex.split(message.split("as in: ")[1]) == ["har", "enroll", "--recipe", "mum's_$(tea)"]
+    assert RecipeBook.load().unknown_names(STOCK) == ""

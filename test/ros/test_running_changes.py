@@ -96,7 +96,7 @@ def test_recipes_are_switched_and_their_unknown_names_reported_until_enrolled(
     def recipes_are(*names):
         until(lambda: {score.name for score in running.recipes[-1].scores} == set(names), str(names))
 
-    running.says("motion_node", "har enroll cereal")
+    running.says("motion_node", "cannot name cereal")
     drawn_gallery().save(shared_graph.folder / "gallery.npz")
     running.stops_saying("motion_node", "har enroll")
 
@@ -104,9 +104,8 @@ def test_recipes_are_switched_and_their_unknown_names_reported_until_enrolled(
     book.write_text("recipes:\n  muesli:\n    ingredients: [Cereal, mlik]\n    tools: [bowl]\n")
     assert shared_graph.set_parameter("fusion_node", "recipes", str(book)).successful
     recipes_are("muesli")
-    running.says("motion_node", "har enroll mlik")
-    assert "'milk'" in running.health["motion_node"].message
-    running.program.says("har enroll mlik")
+    running.says("motion_node", "cannot name mlik")
+    running.program.says("har enroll --recipe muesli")
 
     book.write_text("recipes: [")
     running.says("fusion_node", "stays in force")

@@ -46,10 +46,14 @@ class Item:
         return joined_name(self.by_color, self.by_shape)
 
     @property
+    def is_covered(self) -> bool:
+        return self.hidden or self.buried
+
+    @property
     def action(self) -> Action:
         if self.news is not None:
             return self.news
-        unseen = self.hidden or self.buried or self.lifted_s is not None
+        unseen = self.is_covered or self.lifted_s is not None
         return Action.UNDETERMINED if unseen else Action.UNCHANGED
 
     def call(self, by_shape: str, probability: float) -> None:
@@ -148,17 +152,32 @@ class Inventory:
         item.placed_s = seen.placed_s
         item.call(seen.by_shape, seen.shape_probability)
         item.lifted_s, item.hidden, item.buried, item.doubtful = None, False, False, False
-        item.news = Action.MOVE if moved else None
+        if item.news is not Action.ADD and (moved or item.news is Action.REMOVE):
+            item.news = Action.MOVE if moved else None
+
+    def confirm(self, item: Item) -> None:
+        """List an object that was doubtful."""
+        item.id, item.doubtful = item.id or next(self._ids), False
+
+    def exchange(self, former: Item, item: Item) -> None:
+        """Record that `item` is not `former` in a new place after all."""
+        former.news, former.lifted_s = Action.REMOVE, item.placed_s
+        item.id, item.news = next(self._ids), Action.ADD
+        self.items.append(former)
 
     def remove(self, item: Item) -> None:
-        if item.doubtful:
+        if item.doubtful or item.news is Action.ADD:
             self.items.remove(item)
         else:
             item.news = Action.REMOVE
 
-    def report(self) -> Iterator[tuple[Item, Action]]:
+    def report(self, hold_news: bool = False) -> Iterator[tuple[Item, Action]]:
         """Yield each listed object with its action; ADD, MOVE and REMOVE are told only once."""
         for item in [item for item in self.items if item.id]:
+            if hold_news and item.news:
+                if item.news is not Action.ADD:
+                    yield item, Action.UNDETERMINED
+                continue
             yield item, item.action
             if item.news is Action.REMOVE:
                 self.items.remove(item)

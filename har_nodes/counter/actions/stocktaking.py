@@ -38,7 +38,7 @@ def take_detections(context: FrameContext, inventory: Inventory) -> None:
 def name_by_color(context: FrameContext, inventory: Inventory) -> None:
     """Ask the gallery again about objects that it did not know: the light or the view may be better now."""
     for item in inventory.standing:
-        if not (item.by_color or item.hidden or item.buried):
+        if not (item.by_color or item.is_covered):
             item.by_color = context.color_match(item.region).name
             item.doubtful &= not item.by_color
 

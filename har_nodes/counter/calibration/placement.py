@@ -71,7 +71,7 @@ class Placement:
             (self._scale * (columns.start, rows.start)).round().clip(max=np.subtract(self._image_size, 1))
         )
         width, height = (self._scale * coarse.shape[::-1]).round().clip(min=1)
-        crop = image[int(top) : int(top + height), int(left) : int(left + width)]
+        crop = image[int(top) : int(top + height), int(left) : int(left + width)].copy()
         mask = cv2.resize(coarse * np.uint8(255), crop.shape[1::-1]) > 127
         if not mask.any():
             return crop, ~mask

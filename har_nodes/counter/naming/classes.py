@@ -8,6 +8,9 @@ KITCHEN_NAMES = {"wine_glass": "glass"}
 
 LIVING = frozenset({"person", "bird", "cat", "dog"})
 
+ON_A_WALL = frozenset({"clock"})
+"""Never listed. But what is set down and taken for one, such as a patterned plate, is still an object."""
+
 NOT_ON_A_COUNTER = LIVING | {
     *("airplane", "bicycle", "boat", "bus", "car", "motorcycle", "train", "truck"),
     *("bench", "fire_hydrant", "parking_meter", "stop_sign", "traffic_light"),
@@ -15,6 +18,7 @@ NOT_ON_A_COUNTER = LIVING | {
     *("kite", "skateboard", "skis", "snowboard", "surfboard", "suitcase", "tie", "umbrella"),
     *("bed", "chair", "couch", "dining_table", "toilet", "tv"),
     *("microwave", "oven", "refrigerator", "sink"),
+    *ON_A_WALL,
 }
 
 TABLEWARE = frozenset({"bowl", "cup", "fork", "knife", "spoon"})
@@ -25,7 +29,7 @@ EXPECTED = TABLEWARE | {"bottle", "wine_glass", "person"}
 
 def is_credible(class_name: str, probability: float) -> bool:
     """Ask less of a detection that a kitchen makes likely: a faint cup is one, a faint frisbee is a plate."""
-    return probability >= (0.2 if class_name in EXPECTED else 0.5)
+    return class_name not in ON_A_WALL and probability >= (0.2 if class_name in EXPECTED else 0.5)
 
 
 def counter_name(class_name: str) -> str:

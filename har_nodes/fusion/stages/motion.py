@@ -1,23 +1,30 @@
 """Images, with odometry, skeletons and objects if there are any, in; /har/counter out."""
 
+from collections.abc import Sequence
+
 from pydantic import Field
 
 from har_nodes.counter.calibration.calibration import Calibration, default_calibration_path
 from har_nodes.counter.naming.classes import producible_names
-from har_nodes.counter.naming.gallery import Gallery, default_gallery_path
+from har_nodes.counter.naming.gallery import Gallery, Segment, default_gallery_path
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
-from har_nodes.fusion.stages.stage import CameraSettings, NetworkSettings, RecipeFileSettings, Stage
+from har_nodes.errors import HarError
+from har_nodes.fusion.stages.counter_encoder import CounterEncoder
+from har_nodes.fusion.stages.stage import CameraSettings, Job, NetworkSettings, RecipeFileSettings, Stage
 from har_nodes.fusion.stages.watched_files import WatchedFiles, load_book, optional_path
 from har_nodes.perception.networks.runtimes import RuntimeSettings
-from har_nodes.perception.networks.weights import detector_classes
+from har_nodes.perception.networks.weights import detector_classes, network_path, weights_folder
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.records import Counter, Frame, Header, Objects, RobotPose, Skeletons
 
 
 class MotionStageSettings(CounterSettings, NetworkSettings, RecipeFileSettings, CameraSettings):
-    gallery: str = Field("", description="Color gallery. Empty: what `har enroll` stored.")
+    gallery: str = Field("", description="Enrolled objects. Empty: what `har enroll` stored.")
     calibration: str = Field("", description="Counter calibration. Empty: what `har calibrate` stored.")
+    counter_words: bool = Field(
+        True, description="Name objects on the counter with the encoder, if this host has it."
+    )
 
 
 class MotionStage(Stage[MotionStageSettings]):
@@ -35,6 +42,8 @@ class MotionStage(Stage[MotionStageSettings]):
         self._class_names = detector_classes(optional_path(settings.weights))
         self._book_file, self._book = load_book(settings.recipes)
         self._watcher = CounterWatcher(settings, Gallery(), None)
+        self._worded_book: RecipeBook | None = None
+        self._find_encoder()
         self._load(settings)
 
     def apply(self, settings: MotionStageSettings) -> None:
@@ -47,7 +56,8 @@ class MotionStage(Stage[MotionStageSettings]):
         self._watcher.settings = settings
         self._use_book(book_file, book)
 
-    def update(self, record: Frame | RobotPose | Skeletons | Objects) -> list[Counter]:
+    def update(self, record: Frame | RobotPose | Skeletons | Objects) -> list[Counter | Job]:
+        self._watcher.looks.enabled = self._uses_encoder
         # Whoever has neither recipes nor a gallery of their own is not watching a counter.
         if (
             not self.mode.live
@@ -58,7 +68,7 @@ class MotionStage(Stage[MotionStageSettings]):
         counter = self._watcher.update(record)
         if self._finder and isinstance(record, Frame) and (objects := self._finder.update(record)):
             self._watcher.update(objects)
-        return [counter] if counter else []
+        return [each for each in (counter, self._next_job()) if each]
 
     def reset(self, kind: type) -> tuple[()]:
         if kind is Frame:
@@ -73,13 +83,17 @@ class MotionStage(Stage[MotionStageSettings]):
     def tick(self, now: Header) -> tuple[()]:
         self._files.reload(lambda: self._load(self.settings), self.health)
         self._book_file.reload(lambda: self._use_book(*load_book(self.settings.recipes)), self.health)
-        brief = "" if self.settings.recipes else self._to_enroll  # This user may want no recipes at all.
-        self.health.report("recipe names", self._unknown_names, brief=brief)
+        self._encoder_file.reload(self._start_with_encoder, self.health)
+        self.health.report("recipe names", self._unknown_names)
         return ()
 
     def finish(self) -> list[Counter]:
-        counter = self._watcher.finish()
+        counter = self._watcher.finish(self._embed)
         return [counter] if counter else []
+
+    def cut_out(self, object_id: int) -> Segment:
+        """Return a listed object as the last frame shows it."""
+        return self._watcher.cut_out(object_id)
 
     def _load(self, settings: MotionStageSettings) -> None:
         gallery_path, calibration_path = optional_path(settings.gallery), optional_path(settings.calibration)
@@ -89,12 +103,53 @@ class MotionStage(Stage[MotionStageSettings]):
             calibration_path or default_calibration_path(),
         )
         gallery, calibration = Gallery.load(gallery_path), Calibration.load(calibration_path)
+        if self._encoder:
+            gallery.use_encoder(self._encoder.id)
         self._files, self._gallery = files, gallery
         self._watcher.use(gallery, calibration)
         self._use_book(self._book_file, self._book)
 
     def _use_book(self, book_file: WatchedFiles, book: RecipeBook) -> None:
         self._book_file, self._book = book_file, book
-        producible = producible_names(self._class_names, self._gallery)
-        self._unknown_names = "\n".join(book.unknown_names(producible))
-        self._to_enroll = book.to_enroll(producible)
+        self._unnamed_without_encoder = book.unknown_names(producible_names(self._class_names, self._gallery))
+
+    @property
+    def _uses_encoder(self) -> bool:
+        return self._encoder is not None and self.settings.counter_words
+
+    @property
+    def _unknown_names(self) -> str:
+        return "" if self._uses_encoder else self._unnamed_without_encoder
+
+    def _find_encoder(self) -> None:
+        weights = optional_path(self.settings.weights)
+        description = network_path(weights_folder(weights), "encoder").with_suffix(".json")
+        self._encoder_file = WatchedFiles("encoder file", description)
+        self._encoder = CounterEncoder.if_there(weights, self.settings)
+        self.health.report("encoder", "")
+
+    def _start_with_encoder(self) -> None:
+        self._find_encoder()
+        self._load(self.settings)
+
+    def _next_job(self) -> Job | None:
+        """Live, the book's words are read at once, so that the first object need not wait for them."""
+        if not (self._uses_encoder and self.mode.can_take_job()):
+            return None
+        segments = [look.segment for look in self._watcher.looks.take()]
+        if not segments and (self._worded_book is self._book or not self.mode.live):
+            return None
+        return Job(lambda: self._embed(segments, words_anyway=True))
+
+    def _embed(self, segments: Sequence[Segment], words_anyway: bool = False) -> tuple[()]:
+        """Runs beside the frames, so it only assigns what the watcher reads at its next frame."""
+        encoder, book = self._encoder, self._book
+        if encoder and (segments or words_anyway):
+            try:
+                if self._worded_book is not book:
+                    self._watcher.looks.vocabulary, self._worded_book = encoder.vocabulary(book.objects), book
+                encoder.embed(segments)
+            except HarError as error:
+                self._encoder = None
+                self.health.report("encoder", f"going on without naming objects from words: {error}")
+        return ()

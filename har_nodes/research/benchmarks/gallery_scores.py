@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -12,10 +11,10 @@ from har_nodes.counter.naming.cutout import cut_out
 from har_nodes.counter.naming.gallery import VIEWS, Gallery, Segment
 from har_nodes.counter.naming.histograms import paper_histogram
 from har_nodes.errors import HarError
+from har_nodes.fusion.stages.counter_encoder import CounterEncoder
 from har_nodes.research.datasets.object_views import ObjectView
 
 ROUNDS = 3
-SMALL_SIDE_PX = 64
 GAINS_BGR = {
     "64 px, 40% darker": (0.6, 0.6, 0.6),
     "64 px, 20% brighter": (1.2, 1.2, 1.2),
@@ -43,6 +42,7 @@ class Described:
     photo: ObjectView
     histograms: dict[str, np.ndarray]
     segment: Segment
+    far: Segment
     changed_segments: dict[str, Segment]
 
 
@@ -63,7 +63,7 @@ class SetScores:
     trials: list[PhotoAnswers]
 
 
-def describe_photo(photo: ObjectView) -> Described:
+def describe_photo(photo: ObjectView, encoder: CounterEncoder | None = None) -> Described:
     image, mask = photo.image_bgr, cut_out(photo.image_bgr)
     segment = Segment(image, mask)
     histograms = {
@@ -71,16 +71,14 @@ def describe_photo(photo: ObjectView) -> Described:
         "the paper's, cut out": paper_histogram(image, mask),
         "ours": segment.view,
     }
-    scale = SMALL_SIDE_PX / max(cv2.boundingRect(mask.view(np.uint8))[2:])
-    small, cover = (
-        cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        for picture in (image, mask * np.uint8(255))
-    )
+    far = segment.from_afar()
     changed = {
-        change: Segment((small * gains).clip(0, 255).astype(np.uint8), cover)
+        change: Segment((far.image_bgr * gains).clip(0, 255).astype(np.uint8), far.mask)
         for change, gains in GAINS_BGR.items()
     }
-    return Described(photo, histograms, segment, changed)
+    if encoder:
+        encoder.embed([segment, far, *changed.values()])
+    return Described(photo, histograms, segment, far, changed)
 
 
 def score_set(photos: Sequence[Described]) -> SetScores:
@@ -121,7 +119,9 @@ def _error(kind: str, distance: Callable, enrolled: list[Described], tested: lis
 def _trials(enrolled: list[Described], tested: list[Described]) -> Iterator[PhotoAnswers]:
     gallery = Gallery()
     for each in enrolled:
-        gallery.add(each.photo.name, each.photo.image_bgr)
+        gallery.add_segment(each.photo.name, each.segment, is_photo=True)
+        if each.segment.embedding is not None:
+            gallery.add_embeddings(each.photo.name, each.segment, each.far)
     for name, group in groupby(tested, key=lambda each: each.photo.name):
         others = Gallery()
         others.merge(gallery)

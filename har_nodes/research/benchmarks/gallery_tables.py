@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from har_nodes.fusion.stages.counter_encoder import CounterEncoder
+from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.research.benchmarks.gallery_scores import (
     GAINS_BGR,
     PhotoAnswers,
@@ -17,12 +19,12 @@ from har_nodes.research.datasets.object_views import read_views, view_archives
 from har_nodes.training.tables import Tables
 
 
-def evaluate_object_views(folder: Path) -> tuple[Tables, dict[str, Any]]:
-    """Score each archive in `folder` on its own, with the gallery's default settings."""
-    sets = {}
+def evaluate_object_views(folder: Path, weights: Path | None = None) -> tuple[Tables, dict[str, Any]]:
+    """Score each archive in `folder` on its own: by colors, and with the encoder too given `weights`."""
+    sets, encoder = {}, CounterEncoder(weights, RuntimeSettings()) if weights else None
     for archive in view_archives(folder):
         photos = tqdm(read_views(archive), archive.stem, unit="photo", leave=False, disable=None)
-        sets[archive.stem] = score_set([describe_photo(photo) for photo in photos])
+        sets[archive.stem] = score_set([describe_photo(photo, encoder) for photo in photos])
     tables = {
         "Five views enrolled, the others tested": {name: _overall(x.trials) for name, x in sets.items()},
         "Table 1: error of the nearest neighbor": {

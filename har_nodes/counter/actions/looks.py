@@ -1,0 +1,132 @@
+"""The encoder's looks at the counter: one for each object that has come to rest. No frame waits for one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from har_nodes.counter.actions.inventory import Inventory, Item
+from har_nodes.counter.naming.classes import joined_name
+from har_nodes.counter.naming.gallery import Gallery, Segment, embedding_distance
+from har_nodes.counter.naming.vocabulary import Vocabulary
+from har_nodes.counter.regions import Region
+from har_nodes.records import Action
+
+MAX_STOCK_LOOKS = 12
+"""For what stood there from the start, in one pose of the camera."""
+MAX_WAIT_S = 5.0
+"""After this an action is reported without a name, which follows when the encoder has caught up."""
+EXCHANGE_DISTANCE = 0.5
+"""Two views of one carton are about 0.42 apart."""
+
+
+@dataclass(eq=False)
+class ObjectLook:
+    """Whoever takes it sets `segment.embedding`, on any thread."""
+
+    segment: Segment
+    region: Region
+    placed_s: float | None
+    earlier: "ObjectLook | None" = None
+    """The look at the same object before it was moved."""
+    taken: bool = False
+    judged: bool = False
+    name: str = ""
+    named_from: tuple = ()
+
+
+class ObjectLooks:
+    """While `enabled`, actions wait for the names of their objects, and of those that stand around them."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        self.enabled = False
+        self.vocabulary: Vocabulary | None = None
+        self.gallery = Gallery()
+        self._inventory = inventory
+        self.reset()
+
+    def reset(self) -> None:
+        self._looks: dict[Item, ObjectLook] = {}
+        self._due: list[ObjectLook] = []
+        self._stock_looks = 0
+        self._waiting_since_s: float | None = None
+
+    def update(self, cut_out: Callable[[Region], Segment], stamp_s: float, is_still: bool) -> bool:
+        """Ask for new looks, and use those that are done. Return whether the actions must wait."""
+        if not self.enabled:
+            return False
+        items = self._inventory.items
+        self._looks = {item: self._looks[item] for item in items if item in self._looks}
+        for item in self._inventory.standing:
+            look = self._looks.get(item)
+            if (look is None or look.placed_s != item.placed_s) and (item.news or not item.is_covered):
+                earlier = look if look and look.judged else None
+                self._looks[item] = ObjectLook(cut_out(item.region), item.region, item.placed_s, earlier)
+        for item, look in list(self._looks.items()):
+            if look.segment.embedding is not None and self.vocabulary:
+                self._name(item, look, self.vocabulary)
+        has_news = any(item.news for item in self._inventory.items)
+        self._ask(stock_too=has_news or is_still)
+        if not (has_news and self._due):
+            self._waiting_since_s = None
+        elif self._waiting_since_s is None:
+            self._waiting_since_s = stamp_s
+        return self._waiting_since_s is not None and stamp_s - self._waiting_since_s < MAX_WAIT_S
+
+    def take(self) -> list[ObjectLook]:
+        """Return each look that is due, once."""
+        looks = [look for look in self._due if not look.taken]
+        for look in looks:
+            look.taken = True
+        return looks
+
+    def name(self, item: Item) -> str:
+        look = self._looks.get(item) if self.enabled else None
+        if look is None or (not look.judged and look.placed_s is None):
+            return item.name
+        return look.name if look.judged else look.earlier.name if look.earlier else ""
+
+    def _ask(self, stock_too: bool) -> None:
+        """What was placed comes last: a recipe must not start while its milk still waits for a name."""
+        waiting = [look for look in self._looks.values() if not look.judged]
+        stock = [look for look in waiting if look.placed_s is None]
+        due = [look for look in stock if look in self._due]
+        if stock_too:
+            new = sorted((look for look in stock if look not in due), key=lambda look: -look.region.area)
+            due += (new := new[: MAX_STOCK_LOOKS - self._stock_looks])
+            self._stock_looks += len(new)
+        self._due = due + [look for look in waiting if look.placed_s is not None]
+
+    def _name(self, item: Item, look: ObjectLook, vocabulary: Vocabulary) -> None:
+        evidence = (vocabulary, item.by_color, item.by_shape, item.shape_probability)
+        if evidence == look.named_from:
+            return
+        embedding, earlier = look.segment.embedding, look.earlier
+        assert embedding is not None
+        by_color_alone = "" if self.gallery.has_embeddings(item.by_color) else item.by_color
+        enrolled = by_color_alone or self.gallery.identify(look.segment).name
+        by_words = vocabulary.name(embedding, item.by_shape, item.shape_probability)
+        look.name, look.named_from = joined_name(enrolled, by_words), evidence
+        if earlier and earlier.name and earlier.named_from[0] is vocabulary:
+            if item.news is Action.MOVE and _is_another(look, earlier):
+                former = replace(item, region=earlier.region)
+                self._looks[former], look.earlier = earlier, None
+                self._inventory.exchange(former, item)
+            else:
+                look.name = enrolled or earlier.name
+            earlier.earlier = None
+        if (
+            not look.judged
+            and item.news is Action.ADD
+            and not look.name
+            and vocabulary.shows_no_object(embedding)
+        ):
+            self._inventory.items.remove(item)
+        elif look.name:
+            self._inventory.confirm(item)
+        look.judged = True
+
+
+def _is_another(look: ObjectLook, earlier: ObjectLook) -> bool:
+    """Colors cannot tell one white carton from the next."""
+    now, before = look.segment.embedding, earlier.segment.embedding
+    assert now is not None and before is not None
+    return look.name not in ("", earlier.name) and float(embedding_distance(now @ before)) > EXCHANGE_DISTANCE

@@ -1,0 +1,75 @@
+"""Nothing is enrolled: the real networks name real photos from the recipe book's words."""
+
+from scenes.filming import events
+from scenes.groceries import photos, setting_down
+
+from har_nodes.counter.naming.vocabulary import Vocabulary, with_bundled_vectors
+from har_nodes.fusion.pipeline import Pipeline
+from har_nodes.fusion.router import Router
+from har_nodes.fusion.stages.counter_encoder import CounterEncoder
+from har_nodes.perception.networks.encoder import load_encoder
+from har_nodes.perception.networks.runtimes import RuntimeSettings
+from har_nodes.perception.networks.weights import ENCODER_SHA256, detector_classes
+from har_nodes.recipes.book import RecipeBook
+from har_nodes.records import Counter, Event, EventKind, RecipeScores
+
+NODES = {"nodes": "object,motion,fusion"}
+
+
+def run(frames, weights, **files):
+    pipeline = Pipeline(weights=weights, parameters=NODES, **files)
+    records = [record for frame in frames for record in pipeline.update(frame)]
+    return [[each for each in records if isinstance(each, kind)] for kind in (Counter, RecipeScores, Event)]
+
+
+def announced(happenings):
+    return [item for event in happenings if event.kind == EventKind.ITEM_MISSING for item in event.items]
+
+
+def test_juice_carton_gives_juice_and_an_onion_is_none_of_the_books(data, encoder_weights):
+    cartons = photos(data, "grocery")
+    frames = setting_down(data, photos(data, "coil100")["obj2"][0], cartons["bravo_orange_juice"][0])
+    counters, scores, happenings = run(frames, encoder_weights)
+    assert events(counters) == [("ADD", ""), ("ADD", "juice")]
+    assert (scores[-1].recipe, announced(happenings)) == ("juice", ["glass"])
+
+
+def test_writing_a_name_in_the_book_is_enough(data, encoder_weights, tmp_path):
+    book = tmp_path / "book.yaml"
+    book.write_text("recipes:\n  punch:\n    ingredients: Orange juice, apple juice\n")
+    frames = setting_down(data, photos(data, "grocery")["god_morgon_orange_juice"][0])
+    counters, scores, _ = run(frames, encoder_weights, recipes=book)
+    assert events(counters) == [("ADD", "orange_juice")]
+    assert (scores[-1].recipe, scores[-1].missing) == ("punch", ("apple_juice",))
+
+
+def test_no_frame_waits_for_a_look_and_the_action_comes_with_its_name(data, encoder_weights):
+    router, jobs = Router.offline({"nodes": "motion", "weights": encoder_weights}), []
+    router.defer = lambda runner, job: jobs.append(job)
+    *frames, last = list(setting_down(data, photos(data, "grocery")["bravo_orange_juice"][0]))[:-1]
+    before = [each for frame in frames for each in router.route(frame) if isinstance(each, Counter)]
+    assert before[-1].header.stamp_s > last.header.stamp_s - 0.5
+    assert events(before) == []
+    for job in jobs:
+        job.run()
+    assert events(each for each in router.route(last) if isinstance(each, Counter)) == [("ADD", "juice")]
+
+
+def test_encoder_overrules_the_detector_only_where_the_picture_says_otherwise(data, encoder_weights):
+    encoder = CounterEncoder(encoder_weights, RuntimeSettings())
+    vocabulary, things = encoder.vocabulary(RecipeBook.load().objects), photos(data, "coil100")
+    mug, onion, milk = things["obj10"][0], things["obj2"][0], photos(data, "grocery")["arla_standard_milk"][0]
+    embed = load_encoder(encoder_weights, RuntimeSettings()).embed
+    assert vocabulary.name(embed(mug), "cup", 0.4) == "cup"
+    assert vocabulary.name(embed(onion), "cup", 0.4) == ""
+    assert vocabulary.name(embed(milk), "bottle", 0.8) == "milk"
+
+
+def test_bundled_book_needs_no_text_side():
+    def refuse(texts):
+        raise AssertionError(f"run tools/embed_counter_words.py: {texts}")
+
+    embed = with_bundled_vectors(refuse, ENCODER_SHA256["model.safetensors"][:12])
+    vocabulary = Vocabulary(RecipeBook.load().objects, detector_classes(None), embed)
+    assert vocabulary.name(embed(["a package of sugar"])[0]) == "sugar"
+    assert vocabulary.shows_no_object(embed(["a wall clock"])[0])
