@@ -10,7 +10,7 @@ from har_nodes.errors import HarError
 from har_nodes.messages.camera_info import scaled_intrinsics
 from har_nodes.messages.cameras import Camera
 from har_nodes.messages.convert import read_header
-from har_nodes.messages.images import decode_color, decode_depth
+from har_nodes.messages.images import BitDepth, decode_color, decode_depth
 from har_nodes.records import Frame, Header
 
 MAX_DEPTH_OFFSET_NS = 150_000_000
@@ -29,7 +29,7 @@ class FrameAssembler:
     """
 
     def __init__(self, camera: Camera = _ANY_CAMERA) -> None:
-        self._camera = camera
+        self._camera, self._bit_depth = camera, BitDepth()
         self.info_note = ""
         self._info: Any = None
         self.reset()
@@ -58,7 +58,7 @@ class FrameAssembler:
 
     def assemble(self, color: Any) -> Frame:
         """Raise HarError for a color image that cannot be read. Bad depth only leaves the frame without."""
-        header, image = read_header(color.header), decode_color(color)
+        header, image = read_header(color.header), decode_color(color, self._bit_depth)
         height, width = image.shape[:2]
         self._frames_since_depth += 1
         try:

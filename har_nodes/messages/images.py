@@ -38,6 +38,7 @@ COLOR_ENCODINGS: dict[str, tuple[str, int, int]] = {
 }
 DEPTH_ENCODINGS = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}
 MAX_DEPTH_M = 65.0
+_SENSOR_BITS = (10, 12, 14, 16)
 
 
 def is_compressed(message: Any) -> bool:
@@ -49,11 +50,25 @@ def encoding_of(message: Any) -> str:
     return (message.format.split(";")[0] if is_compressed(message) else message.encoding).strip().lower()
 
 
-def decode_color(message: Any) -> np.ndarray:
+class BitDepth:
+    """How many of 16 bits a camera uses. No message says, so its brightest value so far decides."""
+
+    def __init__(self) -> None:
+        self._bits = _SENSOR_BITS[0]
+
+    def to_8_bits(self, pixels: np.ndarray) -> np.ndarray:
+        if pixels.dtype != np.uint16:
+            return pixels
+        needed = max(self._bits, int(pixels.max()).bit_length())
+        self._bits = next(bits for bits in _SENSOR_BITS if bits >= needed)
+        return cv2.convertScaleAbs(pixels, alpha=255 / (2**self._bits - 1))
+
+
+def decode_color(message: Any, bit_depth: BitDepth | None = None) -> np.ndarray:
     """Return (H, W, 3) uint8 BGR. For unpadded bgr8 this is the message's own memory."""
-    encoding = encoding_of(message)
+    encoding, bit_depth = encoding_of(message), bit_depth or BitDepth()
     if is_compressed(message):
-        return _decode_compressed_color(message, encoding)
+        return _decode_compressed_color(message, encoding, bit_depth)
     if encoding not in COLOR_ENCODINGS:
         raise HarError(
             f"cannot read the encoding {message.encoding!r:.40} as color; set the camera to an rgb, bgr, "
@@ -63,9 +78,7 @@ def decode_color(message: Any) -> np.ndarray:
     planar = encoding in ("nv12", "nv21")
     if ((planar or channels == 2) and message.width % 2) or (planar and message.height % 2):
         raise HarError(f"a {encoding} image cannot be {message.width}x{message.height}: it needs even sides")
-    pixels = _pixels(message, value_type, channels, planar)
-    if value_type == "u2":
-        pixels = cv2.convertScaleAbs(pixels, alpha=255 / 65535)
+    pixels = bit_depth.to_8_bits(_pixels(message, value_type, channels, planar))
     return np.ascontiguousarray(pixels) if code == _SAME else cv2.cvtColor(pixels, code)
 
 
@@ -109,15 +122,17 @@ def _pixels(message: Any, value_type: str, channels: int, planar: bool = False) 
     return np.require(pixels, values.newbyteorder("="), "A")
 
 
-def _decode_compressed_color(message: Any, encoding: str) -> np.ndarray:
+def _decode_compressed_color(message: Any, encoding: str, bit_depth: BitDepth) -> np.ndarray:
     if "compresseddepth" in message.format.lower() or encoding in ("16uc1", "32fc1"):
         raise HarError(f"{message.format!r:.60} is depth, not color; choose another image topic")
     what = f"the compressed image ({message.format!r:.60})"
     pattern = encoding.removeprefix("bayer_")[:4]
     # The format ends with what the image was converted to; with nothing there, it is still a mosaic.
     if pattern in _BAYER and message.format.strip().endswith(("compressed", encoding)):
-        return cv2.cvtColor(decode_file(message.data, cv2.IMREAD_GRAYSCALE, what), _BAYER[pattern])
-    image = decode_file(message.data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION, what)
+        mosaic = decode_file(message.data, cv2.IMREAD_ANYDEPTH, what)
+        return cv2.cvtColor(bit_depth.to_8_bits(mosaic), _BAYER[pattern])
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+    image = bit_depth.to_8_bits(decode_file(message.data, flags, what))
     swapped = message.format.strip().endswith(("compressed rgb8", "compressed rgb16"))
     return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if swapped else image
 

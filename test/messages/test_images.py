@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from har_nodes.errors import HarError
-from har_nodes.messages.images import COLOR_ENCODINGS, DEPTH_ENCODINGS, decode_color, decode_depth
+from har_nodes.messages.images import COLOR_ENCODINGS, DEPTH_ENCODINGS, BitDepth, decode_color, decode_depth
 from har_nodes.recordings.bag_files import Bag, deserialize
 from har_nodes.records import Header
 
@@ -213,3 +213,21 @@ def test_real_robot_s_compressed_topics_match_its_raw_ones(data):
     assert 0.3 < np.nanmedian(raw) < 3
     for transport in ("compressed", "compressedDepth"):
         np.testing.assert_array_equal(decode_depth(messages[f"/spot/depth/frontleft/image/{transport}"]), raw)
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14])
+@pytest.mark.parametrize("name", ["mono", "bgr", "bayer_rggb"])
+def test_16_bits_of_which_the_sensor_fills_fewer_are_as_bright(name, bits):
+    pixels = _EIGHT_BITS[name].astype(np.uint16) << bits - 8
+    expected = PICTURE[..., 1] if name == "mono" else PICTURE
+    assert distance(decode_color(image_message(HEADER, pixels, f"{name}16")), expected) <= 2
+    assert (
+        distance(decode_color(compressed_message(HEADER, pixels, f"{name}16; png compressed ")), expected)
+        <= 2
+    )
+
+
+def test_camera_that_goes_dark_is_not_taken_for_one_with_fewer_bits():
+    bit_depth = BitDepth()
+    messages = [image_message(HEADER, np.full((2, 2), value, np.uint16), "mono16") for value in (4095, 803)]
+    assert [decode_color(message, bit_depth).max() for message in messages] == [255, 50]
