@@ -21,8 +21,8 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from har_nodes.demo.wiring import enter_private_network
-from har_nodes.ros.displays import image_message
 from har_nodes.ros.listen import command_node
+from har_nodes.ros.player import image_message
 
 TOPIC = "camera/image_raw"
 RATE_HZ = 30

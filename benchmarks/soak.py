@@ -19,8 +19,8 @@ from har_nodes.demo.wiring import enter_private_network
 from har_nodes.messages.convert import MessageBuilder
 from har_nodes.recordings.video import read_video
 from har_nodes.records import TOPICS, Header, People
-from har_nodes.ros.displays import image_message
 from har_nodes.ros.listen import command_node
+from har_nodes.ros.player import image_message
 from har_nodes.ros.topics import find_class, message_class
 
 RATE_HZ = 5

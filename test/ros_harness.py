@@ -30,7 +30,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from har_nodes.demo.wiring import private_network
 from har_nodes.messages.convert import MessageBuilder, to_record
 from har_nodes.records import TOPICS, Header
-from har_nodes.ros.displays import image_message
+from har_nodes.ros.player import image_message
 from har_nodes.ros.topics import find_class, message_class, qos_of
 
 PATIENCE_S = 40
@@ -231,9 +231,12 @@ class Graph:
     def withdraw(self, topic):
         self.node.destroy_publisher(self._publishers.pop(topic))
 
-    def camera(self, topic, images, rate_hz=10, reliable=True, stamp_ns=time.time_ns, before=None):
+    def camera(
+        self, topic, images, rate_hz=10, reliable=True, stamp_ns=time.time_ns, before=None, frozen=False
+    ):
         """Publish `images` round and round, each after a call of `before(header)`.
 
+        Unless the camera is `frozen`, one corner flickers, since a sensor never repeats itself.
         Returns a function that ends that and withdraws the publisher, and the stamps sent.
         """
         kind, build = (
@@ -246,7 +249,9 @@ class Graph:
             header = self.builder.header(Header(stamps[-1], "camera"))
             if before:
                 before(header)
-            publisher.publish(build(header, next(endless)))
+            image = next(endless).copy()
+            image[:2, :2] = 0 if frozen else len(stamps) % 7 * 6
+            publisher.publish(build(header, image))
 
         def end():
             end_steps()

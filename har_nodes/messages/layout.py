@@ -3,13 +3,13 @@
 import dataclasses
 import typing
 from enum import Enum, IntEnum, auto
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from har_nodes.errors import HarError
-from har_nodes.records import Header
+from har_nodes.records import TOPICS, Header
 
 MAX_ITEMS = 8192
 MAX_VALUES = 1 << 16
@@ -79,3 +79,13 @@ def within(limit: int, values: Any) -> Any:
     if len(values) > limit:
         raise HarError(f"has a length of {len(values)}; the limit is {limit}")
     return values
+
+
+@lru_cache(maxsize=256)
+def split_topic(topic: str) -> tuple[str, type | None]:
+    """Return the namespace and record type: "/a/har/objects" gives "/a" and Objects; None if not ours."""
+    topic = "/" + topic.lstrip("/")
+    for record_type, name in TOPICS.items():
+        if topic.endswith(f"/{name}"):
+            return topic.removesuffix(f"/{name}"), record_type
+    return "", None

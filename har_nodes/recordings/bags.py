@@ -14,8 +14,7 @@ from har_nodes.messages.clock import StampClock, restamped
 from har_nodes.messages.convert import to_record, to_robot_pose
 from har_nodes.messages.frames import FrameAssembler
 from har_nodes.messages.images import encoding_of
-from har_nodes.messages.layout import message_type
-from har_nodes.messages.topics import split_topic
+from har_nodes.messages.layout import message_type, split_topic
 from har_nodes.recordings.bag_files import Bag, BagMessage, deserialize
 from har_nodes.records import Frame, Observation, RobotPose, Skeletons
 

@@ -19,7 +19,7 @@ from pydantic_core import from_json
 
 from har_nodes.errors import HarError
 from har_nodes.messages.json_fields import from_fields, to_fields
-from har_nodes.messages.topics import split_topic
+from har_nodes.messages.layout import split_topic
 from har_nodes.records import TOPICS, Answer, Observation
 from har_nodes.storage import replacing
 

@@ -1,5 +1,6 @@
 """Publishes stored records as the camera, the robot and the perception nodes did."""
 
+import array
 import itertools
 import math
 import threading
@@ -7,6 +8,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
+import numpy as np
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
@@ -16,13 +18,21 @@ from har_nodes.errors import HarError
 from har_nodes.messages.camera_info import info_fields
 from har_nodes.messages.cameras import named_camera
 from har_nodes.records import Frame, Observation, RobotPose, Skeletons
-from har_nodes.ros.displays import image_message
 from har_nodes.ros.pacing import paced
 from har_nodes.ros.topics import Outlet
 
 CAMERA = named_camera("playback/image_raw", "playback/depth_registered/image_raw")
 _START_TIMEOUT_S = 60.0
 _DISCOVERY_S = 0.5
+
+
+def image_message(header: Any, pixels: np.ndarray, encoding: str = "bgr8") -> Image:
+    """What cv_bridge's `cv2_to_imgmsg` gives, without its pass over every byte."""
+    height, width = pixels.shape[:2]
+    data = array.array("B", pixels.tobytes())
+    return Image(
+        header=header, height=height, width=width, encoding=encoding, step=len(data) // height, data=data
+    )
 
 
 def from_first(records: Iterable[Any], name: str) -> tuple[Any, Iterator[Any]]:

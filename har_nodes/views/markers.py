@@ -15,7 +15,7 @@ from har_nodes.views.style import EVIDENCE, WHITE, Rgb, label_color, reasons, ve
 _TEXT_ABOVE_BODY_M = 0.3
 
 
-class Shape(Enum):
+class MarkerType(Enum):
     """Named as in visualization_msgs/Marker."""
 
     LINE_LIST = auto()
@@ -29,7 +29,7 @@ class Marker:
 
     namespace: str
     person_id: int
-    shape: Shape
+    shape: MarkerType
     points_m: np.ndarray
     size_m: float
     color: Rgb
@@ -53,18 +53,18 @@ def _describe(person: Activity, skeleton: Skeleton | None, names: tuple[str, ...
     if not np.isfinite(place_m).all():
         return
     who, color, top_m = person.person_id, label_color(person.label), place_m[0, 1]
-    yield Marker("position", who, Shape.SPHERE_LIST, place_m, 0.12, color)
+    yield Marker("position", who, MarkerType.SPHERE_LIST, place_m, 0.12, color)
     if skeleton is not None:
         joints_m = _joints_m(skeleton, names, place_m)
         seen = np.isfinite(joints_m).all(axis=1)
         drawn = bones(names)[seen[bones(names)].all(axis=1)]
         deciding = [joint for one in reasons(person) for joint in joints_of(one, names) if seen[joint]]
-        yield Marker("skeleton", who, Shape.LINE_LIST, joints_m[drawn.ravel()], 0.025, color)
-        yield Marker("evidence", who, Shape.SPHERE_LIST, joints_m[deciding], 0.07, EVIDENCE)
+        yield Marker("skeleton", who, MarkerType.LINE_LIST, joints_m[drawn.ravel()], 0.025, color)
+        yield Marker("evidence", who, MarkerType.SPHERE_LIST, joints_m[deciding], 0.07, EVIDENCE)
         top_m = joints_m[seen, 1].min(initial=top_m)
     above_m = np.array([[place_m[0, 0], top_m - _TEXT_ABOVE_BODY_M, place_m[0, 2]]])
     text = f"#{who} {verdict(person)}\n{person.posture}".rstrip()
-    yield Marker("label", who, Shape.TEXT_VIEW_FACING, above_m, 0.14, WHITE, text)
+    yield Marker("label", who, MarkerType.TEXT_VIEW_FACING, above_m, 0.14, WHITE, text)
 
 
 def _joints_m(skeleton: Skeleton, names: tuple[str, ...], place_m: np.ndarray) -> np.ndarray:

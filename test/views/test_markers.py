@@ -47,7 +47,7 @@ def test_the_message_replaces_all_earlier_markers_and_can_be_sent():
     from std_msgs.msg import Header
     from visualization_msgs.msg import Marker, MarkerArray
 
-    from har_nodes.ros.markers import marker_array
+    from har_nodes.ros.displays import marker_array
 
     sent = marker_array(Header(frame_id="optical"), PEOPLE, Skeletons(header(1), skeletons=(body(),)))
     clear, *markers = serialization.deserialize_message(
