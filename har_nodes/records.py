@@ -93,13 +93,15 @@ class Intrinsics:
 class Frame:
     """One image, (H, W, 3) uint8, shared by every reader and never written to.
 
-    `depth_m` is float32, aligned with the image but of any resolution, with NaN for holes.
+    `depth_m` is float32, aligned with the image but of any resolution, with NaN for holes. `sideways`
+    means that the sensor's rows have become the image's columns.
     """
 
     header: Header
     image_bgr: np.ndarray
     depth_m: np.ndarray | None = None
     intrinsics: Intrinsics | None = None
+    sideways: bool = False
 
 
 @dataclass(frozen=True, slots=True)

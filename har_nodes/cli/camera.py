@@ -21,9 +21,15 @@ class CameraOptions:
     preset: str = ""
     image_topic: str = ""
     source: str = ""
+    rotation_deg: int = 0
 
     def frames(self) -> Iterator[Frame]:
         """Yield a file's or a webcam's frames, or a ROS camera's newest."""
+        from har_nodes.messages.rotation import upright
+
+        return (upright(frame, self.rotation_deg) for frame in self._as_mounted())
+
+    def _as_mounted(self) -> Iterator[Frame]:
         if not self.source:
             return self._from_ros()
         from har_nodes.recordings.sources import read_source
@@ -48,7 +54,7 @@ class CameraOptions:
 
 
 def camera_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Add --camera, --image-topic and --source, and pass them on as one `camera`."""
+    """Add --camera, --image-topic, --source and --rotation-deg, and pass them on as one `camera`."""
 
     @click.option(
         "--camera", default="", help="A camera preset. Default: the only ROS color camera there is."
@@ -57,8 +63,17 @@ def camera_options(function: Callable[..., Any]) -> Callable[..., Any]:
     @click.option(
         "--source", default="", help="A photo, a video, a bag or a webcam's number, in place of ROS."
     )
+    @click.option(
+        "--rotation-deg",
+        type=click.Choice(["0", "90", "180", "270"]),
+        default="0",
+        help="The nodes' rotation_deg, if this is their main camera.",
+    )
     @functools.wraps(function)
-    def gathered(*arguments: Any, camera: str, image_topic: str, source: str, **others: Any) -> Any:
-        return function(*arguments, camera=CameraOptions(camera, image_topic, source), **others)
+    def gathered(
+        *arguments: Any, camera: str, image_topic: str, source: str, rotation_deg: str, **others: Any
+    ) -> Any:
+        chosen = CameraOptions(camera, image_topic, source, int(rotation_deg))
+        return function(*arguments, camera=chosen, **others)
 
     return gathered

@@ -12,6 +12,7 @@ from rclpy.qos import ReliabilityPolicy
 
 from har_nodes.doctor.findings import Finding, Verdict, judge
 from har_nodes.fusion.health import Health
+from har_nodes.perception.blindness import BlindnessCheck
 from har_nodes.records import Frame, RobotPose
 from har_nodes.ros.camera import CameraInput
 from har_nodes.ros.discovery import CameraChoice
@@ -34,13 +35,15 @@ class _Sample:
 
     health: Health = field(default_factory=Health)
     frame: Frame | None = None
+    blindness: BlindnessCheck = field(default_factory=BlindnessCheck)
+    picture_problem: str = ""
     arrivals_s: list[float] = field(default_factory=list)
     image_lags_s: list[float] = field(default_factory=list)
     odometry_lags_s: list[float] = field(default_factory=list)
 
     def take(self, record: Frame | RobotPose | None) -> None:
         if isinstance(record, Frame):
-            self.frame = record
+            self.frame, self.picture_problem = record, self.blindness.problem(record, may_freeze=True)
             self.arrivals_s.append(time.monotonic())
             self.image_lags_s.append(time.time() - record.header.stamp_s)
         elif record:
@@ -104,6 +107,7 @@ def _camera(node: Node, sample: _Sample) -> Iterator[Finding]:
     if frame is None:
         return
 
+    yield judge("picture", sample.picture_problem, "shows detail")
     arrivals_s = sample.arrivals_s
     rate_hz = (len(arrivals_s) - 1) / max(arrivals_s[-1] - arrivals_s[0], 1e-3)
     slow = (

@@ -73,9 +73,10 @@ class Fusion:
             self._recognizer.remember(observation)
         return []
 
-    def lose_skeletons(self, header: Header) -> list[Answer]:
-        """Say NO_INPUT at `header`, and end what people were doing."""
-        return [*self.forget_people(), *self._announce(self._with_recipe(Activity(header, State.NO_INPUT)))]
+    def lose_skeletons(self, header: Header, forget: bool = True) -> list[Answer]:
+        """Say NO_INPUT at `header`, and with `forget` end what people were doing."""
+        ends = self.forget_people() if forget else []
+        return [*ends, *self._announce(self._with_recipe(Activity(header, State.NO_INPUT)))]
 
     def lose_counter(self) -> list[Answer]:
         """End the recipe. The scorer keeps its history, in case the counter comes back."""

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,11 @@ from typing import Any
 from har_nodes.fusion.parameters import Parameters
 from har_nodes.fusion.router import Router
 from har_nodes.fusion.stages.stage import Mode
+from har_nodes.messages.cameras import Camera, preset
+from har_nodes.messages.rotation import upright
 from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.recordings.sources import read_source, source_kind
-from har_nodes.records import TOPICS, Answer, Frame, Observation, RobotPose
+from har_nodes.records import TOPICS, Answer, Frame, Header, Observation, RobotPose
 
 PERCEPTION = ("skeleton", "object", "encoder")
 _PHOTO_LOOKS = 4
@@ -78,12 +81,18 @@ def replay(
     `options` are those of `Pipeline`.
     """
     pipeline = Pipeline(**options)
-    camera = pipeline._router.runners[0].stage.settings
-    records = read_source(source, image_topic or camera.image_topic, depth_topic or camera.depth_topic)
+    settings = pipeline._router.camera
+    records = read_source(source, image_topic or settings.image_topic, depth_topic or settings.depth_topic)
+    known = preset(settings.camera) if settings.camera else Camera("")
+    frames = {name: frame.format(namespace="") for name, frame in known.optical_frames.items()}
+    camera = Camera("", optical_frames=frames | {"*": settings.optical_frame})
     is_photo = source_kind(Path(source)) == "photo"
     for record in records:
+        if isinstance(record, Frame):
+            header = Header(record.header.stamp_ns, camera.optical_frame(record.header.frame_id))
+            record = replace(record, header=header)
         if is_photo and isinstance(record, Frame):
-            yield record
+            yield upright(record, settings.rotation_deg, settings.optical_frame)
             yield from pipeline.photo(record)
         else:
             routed = pipeline._router.route(record)

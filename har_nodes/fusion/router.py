@@ -14,6 +14,7 @@ from har_nodes.fusion.parameters import Parameters
 from har_nodes.fusion.stages import STAGES
 from har_nodes.fusion.stages.stage import CameraSettings, Job, Mode, NoInput, Stage
 from har_nodes.messages.clock import Timekeeper
+from har_nodes.messages.rotation import upright
 from har_nodes.records import TOPICS, Frame, Header, Observation, Skeletons
 
 _RESTART_EVERY_S = 1.0
@@ -61,7 +62,7 @@ class Runner:
             except Exception as error:
                 records = self._restart(error)
             for record in records:
-                if not isinstance(record, Job):
+                if type(record) in TOPICS:
                     self.publish(record)
         return records
 
@@ -129,12 +130,20 @@ class Router:
             for name in parameters.nodes
         )
 
+    @property
+    def camera(self) -> CameraSettings:
+        """The camera's parameters are the same for every stage."""
+        return self.runners[0].stage.settings
+
     def route(self, record: Any, second_camera: bool = False) -> Iterator[Any]:
-        """Yield `record`, with its stamp put in order, and then all that it causes."""
+        """Yield `record`, upright and with its stamp put in order, and then all that it causes."""
         kind = type(record)
         takers = [runner for runner in self.runners if kind in runner.stage.takes]
         if kind not in TOPICS:
             takers = [runner for runner in takers if runner.stage.own_camera == second_camera]
+        if kind is Frame and not second_camera:
+            camera = self.camera
+            record = upright(record, camera.rotation_deg, camera.optical_frame)
         if isinstance(record, Frame | Observation):
             if (kind, second_camera) not in self._times:
                 self._times[kind, second_camera] = Timekeeper(kind)
@@ -162,9 +171,9 @@ class Router:
         for kind, _ in times:
             yield from self._reset(kind, [runner for runner in self.runners if kind in runner.stage.takes])
 
-    def photo(self, frame: Frame) -> list[Observation]:
+    def photo(self, frame: Frame) -> list[Observation | NoInput]:
         """Return what one picture shows. It has no earlier frame to draw on, so the skeletons come last."""
-        seen = [record for record in (*self.reset(), *self.route(frame)) if isinstance(record, Observation)]
+        seen = [one for one in (*self.reset(), *self.route(frame)) if isinstance(one, Observation | NoInput)]
         return sorted(seen, key=lambda record: isinstance(record, Skeletons))
 
     def finish(self) -> Iterator[Any]:

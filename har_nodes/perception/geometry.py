@@ -24,7 +24,7 @@ def camera_of(frame: Frame, field_of_view_deg: float) -> Intrinsics:
     if frame.intrinsics:
         return frame.intrinsics
     height, width = frame.image_bgr.shape[:2]
-    focal_px = width / 2 / math.tan(math.radians(field_of_view_deg) / 2)
+    focal_px = (height if frame.sideways else width) / 2 / math.tan(math.radians(field_of_view_deg) / 2)
     return Intrinsics(focal_px, focal_px, width / 2, height / 2)
 
 

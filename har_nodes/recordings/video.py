@@ -12,12 +12,12 @@ import cv2
 
 from har_nodes.errors import HarError
 from har_nodes.messages.image_files import check_size
+from har_nodes.messages.rotation import CLOCKWISE_TURNS
 from har_nodes.recordings import mp4
 from har_nodes.records import Frame, Header
 
 SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp")
 _TEXT_CODEC = int.from_bytes(b"ansi", "little")
-_TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 # OpenCV reads this once, when it first uses FFmpeg. -8 is AV_LOG_QUIET.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -64,7 +64,7 @@ def _upright_turn(capture: cv2.VideoCapture) -> int | None:
     """Take the rotation over from OpenCV, whose 4.6 (the one of ROS 2 Jazzy) turns the wrong way."""
     capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 0)
     degrees = round(capture.get(cv2.CAP_PROP_ORIENTATION_META))
-    return _TURNS.get((-degrees if cv2.__version__.startswith("4.6.") else degrees) % 360)
+    return CLOCKWISE_TURNS.get((-degrees if cv2.__version__.startswith("4.6.") else degrees) % 360)
 
 
 def video_duration_s(path: Path) -> float:

@@ -37,6 +37,7 @@ PARAMETERS = {
     "image_topic": "Color topic, in place of the preset's.",
     "depth_topic": "Depth topic, aligned with the color.",
     "optical_frame": "The camera's optical frame, if the images are stamped with another.",
+    "rotation_deg": "90, 180 or 270: the clockwise turn that makes the picture upright.",
     "counter_camera": "Preset or color topic of a second camera that watches the counter.",
     "counter_fixed": "true if the counter's camera does not move with the robot.",
     "weights": "Folder of networks.",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from har_nodes.storage import replacing
 from har_nodes.views.style import clock_text
-from har_nodes.views.timeline import UNKNOWN, Interval, IntervalKind, Timeline, Total
+from har_nodes.views.timeline import NO_INPUT, UNKNOWN, Interval, IntervalKind, Timeline, Total
 
 MAX_LINES = 25
 _TOTAL_TITLES = {
@@ -28,8 +28,11 @@ def summarize(source_name: str, timeline: Timeline) -> str:
     count = sum(total.count for (kind, _), total in timeline.totals.items() if kind != IntervalKind.STATE)
     if count > len(told):
         lines.append(f"... and {count - len(told)} more; --episodes and --report list them all.")
-    if not ranked_totals(timeline, IntervalKind.ACTIVITY):
-        seen = (IntervalKind.STATE, UNKNOWN) in timeline.totals
+    states = dict(ranked_totals(timeline, IntervalKind.STATE))
+    if NO_INPUT in states:
+        lines.append(f"No input: the camera showed nothing for {states[NO_INPUT].duration_s:.1f} s")
+    if not ranked_totals(timeline, IntervalKind.ACTIVITY) and set(states) != {NO_INPUT}:
+        seen = UNKNOWN in states
         lines.append(f"Activities: none; {'nothing that the model is sure of' if seen else 'nobody in view'}")
     for kind, title in _TOTAL_TITLES.items():
         if totals := ranked_totals(timeline, kind):

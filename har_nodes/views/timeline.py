@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from enum import Enum
 
 from har_nodes.fusion.fusion import FusionSettings
-from har_nodes.records import Counter, Event, EventKind, People, RecipeScores, State
+from har_nodes.messages.clock import COUNTER_GAP_NS, LONG_GAP_NS
+from har_nodes.records import Activity, Counter, Event, EventKind, People, RecipeScores, State
 from har_nodes.views.style import ACTION_WORDS, action_text, event_label
 
 UNKNOWN = "unknown"
-NO_PERSON = "no_person"
+NO_PERSON, NO_INPUT = "no_person", "no_input"
 
 
 class IntervalKind(Enum):
@@ -98,7 +99,7 @@ class Timeline:
         self.duration_s = 0.0
         self._limit = limit
         self._people = _Runs(FusionSettings().input_timeout_s)
-        self._recipes = _Runs()
+        self._recipes, self._blind = _Runs(COUNTER_GAP_NS / 1e9), _Runs(LONG_GAP_NS / 1e9)
         self._last_seen_s: dict[int, float] = {}
 
     def update(self, record: object, time_s: float) -> None:
@@ -108,7 +109,7 @@ class Timeline:
 
     def finish(self) -> None:
         """End what still goes on, and put the episodes in the order of their starts."""
-        for episode in self._people.finish() + self._recipes.finish():
+        for episode in self._people.finish() + self._recipes.finish() + self._blind.finish():
             self._add(episode)
         self._order()
 
@@ -121,6 +122,9 @@ class Timeline:
             in_view = self._last_seen_s.keys() & {person.person_id for person in record.people}
             self._last_seen_s |= dict.fromkeys(in_view, time_s)
             yield from self._people.update(_what_people_do(record), time_s)
+        elif isinstance(record, Activity):
+            blind = record.state == State.NO_INPUT
+            yield from self._blind.update([(IntervalKind.STATE, NO_INPUT, 0)] * blind, time_s)
         elif isinstance(record, RecipeScores):
             yield from self._recipes.update(
                 [(IntervalKind.RECIPE, record.recipe, 0)] if record.recipe else [], time_s

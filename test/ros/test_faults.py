@@ -1,4 +1,4 @@
-"""One process with all four nodes lives through every fault in this file."""
+"""One process with all the nodes lives through every fault in this file."""
 
 import array
 import itertools
@@ -191,3 +191,19 @@ def test_threshold_changes_while_running(graph, robot):
         until(lambda: not robot.heard[Objects][-1].objects)
         assert graph.set_parameter("object_node", "object_probability", 0.15).successful
         until(lambda: robot.heard[Objects][-1].objects)
+
+
+def test_covered_lens_is_no_input_with_its_reason(graph, robot):
+    with graph.filming(CAMERA.color_topic, [robot.photo // 255]):
+        assert robot.complains("skeleton_node", "the camera is blind").level == b"\x02"
+        assert {activity.state for activity in more(robot.heard[Activity], 5)} == {State.NO_INPUT}
+
+
+def test_frozen_camera_is_no_input_until_it_thaws(graph, robot):
+    with graph.filming(CAMERA.color_topic, [robot.photo], frozen=True) as stamps:
+        robot.answer()
+        robot.complains("skeleton_node", "the camera is frozen")
+        assert robot.heard[Activity][-1].state == State.NO_INPUT
+        assert stamps[-1] - stamps[0] > 4.9e9
+    with graph.filming(CAMERA.color_topic, [robot.photo]):
+        robot.answer()

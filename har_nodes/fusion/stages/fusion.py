@@ -63,7 +63,7 @@ class FusionStage(Stage[FusionStageSettings]):
     def update(self, record: Observation | NoInput) -> Sequence[Answer]:
         if isinstance(record, NoInput):
             self._said_no_input_s = time.monotonic()
-            return self._fusion.lose_skeletons(record.header)
+            return self._fusion.lose_skeletons(record.header, forget=record.lasting)
         answers = self._fusion.update(record)
         self._hear(record)
         self.health.report("model", "\n".join(self._fusion.notes))

@@ -29,6 +29,13 @@ class CameraSettings(ProcessSettings):
     optical_frame: str = Field(
         "", description="Frame id of all positions: the camera's optical frame. Empty: told from the images'."
     )
+    rotation_deg: int = Field(
+        0,
+        ge=0,
+        le=270,
+        multiple_of=90,
+        description="0, 90, 180 or 270: the clockwise turn that makes the main camera's picture upright.",
+    )
     transport: Literal["raw", "compressed"] = Field(
         "raw", description="`compressed` for Wi-Fi: JPEG images, and no waiting for lost messages."
     )
@@ -59,6 +66,8 @@ class Mode:
     every_frame: bool = False
     photo_looks: int = 0
     """Above 0, each frame is a photo of its own, and the encoder looks at this many people in it."""
+    real_camera: Callable[[], bool] = lambda: False
+    """Whether the frames come from a sensor, whose noise never lets two be the same."""
     topic_name: Callable[[str], str] = "/{}".format
     can_take_job: Callable[[], bool] = lambda: True
     """A stage gives a `Job` only while this is true, so that none waits and goes stale."""
@@ -76,6 +85,8 @@ class NoInput:
     """Takes the place of a frame that shows nothing, and follows the last frame of a node that stops."""
 
     header: Header
+    lasting: bool = True
+    """False while it may be a flicker, or someone who brushes past the lens: people are then remembered."""
 
 
 SettingsT = TypeVar("SettingsT", bound=CameraSettings)

@@ -20,11 +20,11 @@ class WatchedFiles:
     def __init__(self, subject: str, *paths: Path | None) -> None:
         self._subject, self._problem = subject, ""
         self._paths = [path for path in paths if path]
-        self._versions = self._look()
+        self._versions = self._current_versions()
 
     def reload(self, load: Callable[[], None], health: Health) -> None:
         """Call `load` if a file has changed. When that fails, what was loaded before stays in force."""
-        versions, self._versions = self._versions, self._look()
+        versions, self._versions = self._versions, self._current_versions()
         if versions != self._versions:
             try:
                 load()
@@ -33,7 +33,7 @@ class WatchedFiles:
                 self._problem = f"{error}; the one loaded before stays in force"
         health.report(self._subject, self._problem)
 
-    def _look(self) -> list[tuple[int, int, int] | None]:
+    def _current_versions(self) -> list[tuple[int, int, int] | None]:
         return [_version(path) for path in self._paths]
 
 

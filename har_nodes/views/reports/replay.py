@@ -12,7 +12,7 @@ from har_nodes.views.reports.page import Block, Heading, Plot, Table, write_page
 from har_nodes.views.reports.recipe_curves import RecipeCurves
 from har_nodes.views.style import ALARM, GRAY, PALETTE, PERSON_WORDS, SLATE, clock_text, label_color
 from har_nodes.views.summary import ranked_totals, time_range
-from har_nodes.views.timeline import NO_PERSON, UNKNOWN, Interval, IntervalKind, Timeline
+from har_nodes.views.timeline import NO_INPUT, NO_PERSON, UNKNOWN, Interval, IntervalKind, Timeline
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,8 +47,11 @@ def _people(timeline: Timeline) -> Iterator[Block]:
     for episode in timeline.episodes:
         if episode.person_id:
             by_person[episode.person_id].append(episode)
+    states = dict(ranked_totals(timeline, IntervalKind.STATE))
+    if NO_INPUT in states:
+        yield f"The camera showed nothing for {states[NO_INPUT].duration_s:.1f} s."
     if not by_person:
-        yield "Nobody was in view."
+        yield "Nobody was seen." if NO_INPUT in states else "Nobody was in view."
         return
     longest = sorted(by_person, key=lambda person: -sum(one.duration_s for one in by_person[person]))
     lanes: Lanes = {}
@@ -71,7 +74,7 @@ def _people(timeline: Timeline) -> Iterator[Block]:
         )
         for kind in (IntervalKind.ACTIVITY, IntervalKind.STATE, IntervalKind.POSTURE)
         for label, total in ranked_totals(timeline, kind)
-        if label != NO_PERSON
+        if label not in (NO_PERSON, NO_INPUT)
     ]
     yield Table(("Label", "Kind", "Episodes", "Seconds"), rows, numbers=("Episodes", "Seconds"))
 
