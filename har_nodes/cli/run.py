@@ -31,13 +31,12 @@ def command(
     if ros_arguments[:1] not in ((), ("--ros-args",)):
         raise HarError(f"unexpected {ros_arguments[0]!r}: see `har run --help`; ROS's own follow --ros-args")
     options.require_ros()
-    from har_nodes.recordings.sources import read_source
+    from har_nodes.recordings.sources import is_webcam, read_source
     from har_nodes.ros.process import Process
     from har_nodes.ros.session import ros_session, stop_on_signals
 
     stop = stop_on_signals()
     records = None if source is None else read_source(source)
     with ros_session(ros_arguments):
-        Process(names, {name: value for name, value in given.items() if value}, ros_arguments, stop).run(
-            records
-        )
+        process = Process(names, {name: value for name, value in given.items() if value}, ros_arguments, stop)
+        process.run(records, from_file=source is not None and not is_webcam(source))

@@ -4,7 +4,6 @@ import threading
 from typing import Any
 
 from har_nodes.fusion.router import Runner
-from har_nodes.fusion.stages.stage import CameraSettings, Mode
 from har_nodes.fusion.stages.watched_files import optional_path
 from har_nodes.records import Frame, Observation
 from har_nodes.ros.displays import Displays
@@ -13,14 +12,13 @@ from har_nodes.ros.teaching import Teaching
 
 
 class FusionNode(StageNode):
-    def start(self, settings: CameraSettings, mode: Mode) -> Runner:
-        runner = super().start(settings, mode)
+    def start(self, runner: Runner) -> None:
+        super().start(runner)
         self._teaching = Teaching(
             self, optional_path(self.settings.model), optional_path(self.settings.weights)
         )
         self._displays = Displays(self)
         self._watching = threading.Lock()
-        return runner
 
     def wants(self, kind: type) -> bool:
         return kind is Frame and self._displays.wants_frames

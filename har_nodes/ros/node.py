@@ -12,7 +12,7 @@ from har_nodes.errors import HarError
 from har_nodes.fusion.health import Health
 from har_nodes.fusion.router import Runner
 from har_nodes.fusion.stages.stage import CameraSettings, Mode
-from har_nodes.records import Header
+from har_nodes.records import TOPICS, Header
 from har_nodes.ros import parameters
 from har_nodes.ros.topics import Outlet
 from har_nodes.settings import validate
@@ -22,17 +22,21 @@ class StageNode(Node):
     def __init__(self, stage_name: str) -> None:
         super().__init__(f"{stage_name}_node")
         self.stage_name = stage_name
-        self.health = Health(self.get_logger().warning, self.get_logger().info)
         self.changed: dict[str, Any] = {}
 
-    def start(self, settings: CameraSettings, mode: Mode) -> Runner:
+    def load(self, settings: CameraSettings, mode: Mode) -> Runner:
         """Load what the settings name, or raise HarError."""
-        parameters.declare(self, settings)
-        mode = replace(mode, topic_name=self.resolve_topic_name)
-        self.runner = Runner(self.stage_name, settings, self.health, mode)
-        self.runner.publish = Outlet(self, *self.runner.stage.GIVES).publish
+        names = {topic: self.resolve_topic_name(topic) for topic in TOPICS.values()}
+        health = Health(self.get_logger().warning, self.get_logger().info)
+        return Runner(self.stage_name, settings, health, replace(mode, topic_name=names.__getitem__))
+
+    def start(self, runner: Runner) -> None:
+        """Put `runner` on the network. It may have served an earlier node of this name."""
+        self.runner, self.health = runner, runner.health
+        parameters.declare(self, self.settings)
+        self.outlet = Outlet(self, *runner.stage.GIVES)
+        runner.publish = self.outlet.publish
         self.add_on_set_parameters_callback(self._on_parameters)
-        return self.runner
 
     @property
     def settings(self) -> Any:

@@ -19,11 +19,11 @@ from har_nodes.messages.clock import LiveClock, restamped
 from har_nodes.messages.convert import to_record
 from har_nodes.records import TOPICS, Counter, Frame, RobotPose
 from har_nodes.ros import parameters
+from har_nodes.ros.addresses import Addresses
 from har_nodes.ros.budget import Budget, SlowJobs
 from har_nodes.ros.camera import CameraInput
 from har_nodes.ros.discovery import CameraChoice
 from har_nodes.ros.fusion_node import FusionNode
-from har_nodes.ros.late_interfaces import LateInterfaces
 from har_nodes.ros.node import StageNode
 from har_nodes.ros.pacing import paced
 from har_nodes.ros.topics import MatchedSubscription, message_class, qos_of
@@ -45,52 +45,83 @@ class Process:
         ros_arguments: Sequence[str],
         stop: threading.Event,
     ) -> None:
-        self._stop = stop
-        self._late_interfaces = LateInterfaces()
-        nodes = {name: (FusionNode if name == "fusion" else StageNode)(name) for name in names}
-        self._nodes = list(nodes.values())
-        self._jobs = SlowJobs(lambda: self._nodes[0].settings.cpu_budget)
+        self._stop, self._addresses = stop, Addresses()
+        nodes = _new_nodes(names)
         values = parameters.gather(nodes, given, ros_arguments)
-        mode = Mode(live=True, can_take_job=lambda: self._jobs.idle)
-        self._router = Router(node.start(values.settings(name), mode) for name, node in nodes.items())
+        self._jobs = SlowJobs(lambda: self._router.camera.cpu_budget)
+        self._from_file = self._moved = False
+        mode = Mode(live=True, real_camera=self._has_real_camera, can_take_job=lambda: self._jobs.idle)
+        self._router: Router = Router(node.load(values.settings(name), mode) for name, node in nodes.items())
         self._router.defer = self._defer
         # With all the other nodes in this process, an absent encoder is taken to use none of this host.
         alone = STAGES.keys() - names <= {"encoder"}
         self._budget_share = 1.0 if alone else sum(STAGES[name].CPU_SHARE for name in names)
-        self._executor = SingleThreadedExecutor()
+        self._connect(nodes)
+
+    def run(self, source: Iterable[Any] | None = None, from_file: bool = False) -> None:
+        """Run until stopped, or until `source`, which takes the main camera's place, has ended."""
+        self._from_file = from_file
+        records = None if source is None else iter(source)
+        workers = self._run_nodes(records)
+        while self._moved and not self._stop.is_set() and not any(one.exception() for one in workers):
+            self._reconnect()
+            workers = self._run_nodes(records)
+        self._follow(self._router.finish())
+        self._follow(self._router.route(NoInput(self._nodes[0].now())))
+        time.sleep(_LAST_WORDS_S)
+        self._disconnect()
+        for worker in workers:
+            worker.result()
+
+    def _connect(self, nodes: Mapping[str, StageNode]) -> None:
+        self._nodes, self._executor = list(nodes.values()), SingleThreadedExecutor()
         self._subscriptions: list[MatchedSubscription] = []
         self._diagnostics = self._nodes[0].create_publisher(DiagnosticArray, "diagnostics", 10)
-        for node in self._nodes:
+        for node, runner in zip(self._nodes, self._router.runners, strict=True):
+            node.start(runner)
             self._executor.add_node(node)
-        made_here = {kind for name in names for kind in STAGES[name].GIVES}
+        made_here = {kind for name in nodes for kind in STAGES[name].GIVES}
         for kind in TOPICS.keys() - made_here:
             if taker := next((node for node in self._nodes if kind in node.runner.stage.takes), None):
                 self._subscribe(taker, kind)
 
-    def run(self, source: Iterable[Any] | None = None) -> None:
-        """Run until stopped, or until `source`, which takes the main camera's place, has ended."""
+    def _disconnect(self) -> None:
+        self._executor.shutdown()
+        for node in self._nodes:
+            node.destroy_node()
+
+    def _reconnect(self) -> None:
+        """The stages go on, with their people, recipes and parameters."""
+        labels = {node.stage_name: node.outlet.label for node in self._nodes}
+        with self._addresses.holding():
+            self._disconnect()
+            self._connect(_new_nodes(labels))
+        for node in self._nodes:
+            if label := labels[node.stage_name]:
+                node.outlet.publish(label)
+
+    def _run_nodes(self, source: Iterable[Any] | None) -> list[Future[None]]:
+        """Return the workers when they have ended."""
+        self._moved, self._halt = False, threading.Event()
         feeds = list(self._feeds(source))
         with ThreadPoolExecutor(len(feeds) + 1, "worker") as pool:
             workers = [pool.submit(self._work, *feed) for feed in feeds]
-            workers.append(pool.submit(self._jobs.work, self._stop))
+            workers.append(pool.submit(self._jobs.work, self._halt))
             try:
                 self._serve(workers)
             finally:
-                self._stop.set()
-        self._follow(self._router.finish())
-        self._follow(self._router.route(NoInput(self._nodes[0].now())))
-        time.sleep(_LAST_WORDS_S)
-        for node in self._nodes:
-            node.destroy_node()
-        for worker in workers:
-            worker.result()
+                self._halt.set()
+        return workers
+
+    def _has_real_camera(self) -> bool:
+        return not (self._from_file or self._nodes[0].get_parameter("use_sim_time").value)
 
     def _serve(self, workers: list[Future[None]]) -> None:
         # Timers, since an executor whose timeout varies starts over each time and starves its last input.
         first, steady = self._nodes[0], Clock(clock_type=ClockType.STEADY_TIME)
         first.create_timer(_TICK_S, self._tick, clock=steady)
         first.create_timer(_DIAGNOSIS_S, self._diagnose, clock=steady)
-        while not self._stop.is_set() and not any(worker.done() for worker in workers):
+        while not (self._stop.is_set() or self._moved or any(worker.done() for worker in workers)):
             self._executor.spin_once()
             self._share_parameters()
 
@@ -102,7 +133,7 @@ class Process:
             self._follow(self._router.pass_on(runner, runner.call(lambda stage: stage.tick(now))))
 
     def _diagnose(self) -> None:
-        self._nodes[0].health.report("network", self._late_interfaces.problem())
+        self._moved |= self._addresses.changed(self._nodes[0], self._nodes[0].health)
         if self._diagnostics.get_subscription_count():
             report = DiagnosticArray(status=[node.status() for node in self._nodes])
             report.header.stamp = self._nodes[0].get_clock().now().to_msg()
@@ -122,7 +153,7 @@ class Process:
             if isinstance(record, Frame) and (
                 rest_s := budget.rest_s(self._budget_share * self._nodes[0].settings.cpu_budget)
             ):
-                self._stop.wait(rest_s)
+                self._halt.wait(rest_s)
 
     def _defer(self, runner: Runner, job: Job) -> None:
         self._jobs.submit(lambda: self._follow(self._router.pass_on(runner, runner.run(job))))
@@ -163,7 +194,7 @@ class Process:
         apart = [node for node in self._nodes if node.runner.stage.own_camera]
         on_main = [node for node in self._nodes if node not in apart]
         if source is not None:
-            yield paced(source, self._stop), not on_main
+            yield paced(source, self._halt), not on_main
         elif on_main:
             finders = [node for node in on_main if node.stage_name in ("skeleton", "object")]
             owner = finders[0] if finders else on_main[-1]
@@ -186,7 +217,11 @@ class Process:
         camera = CameraInput(f"{owner.get_name()}_camera", choice, owner.health)
         camera.wants_frames = lambda: owner.settings.enabled and any(node.wants(Frame) for node in nodes)
         camera.wants_odometry = lambda: any(node.wants(RobotPose) for node in nodes)
-        return camera.records(self._stop)
+        return camera.records(self._halt)
+
+
+def _new_nodes(names: Iterable[str]) -> dict[str, StageNode]:
+    return {name: (FusionNode if name == "fusion" else StageNode)(name) for name in names}
 
 
 def _counter_camera(settings: CameraSettings) -> CameraChoice | None:

@@ -41,6 +41,7 @@ class Outlet:
 
     def __init__(self, node: Node, *record_types: type) -> None:
         self.builder = MessageBuilder(find_class)
+        self.label: Label | None = None
         self.publishers = {
             kind: node.create_publisher(message_class(kind), TOPICS[kind], qos_of(kind))
             for kind in record_types
@@ -48,6 +49,8 @@ class Outlet:
 
     def publish(self, record: object) -> None:
         publisher = self.publishers[type(record)]
+        if isinstance(record, Label):
+            self.label = record
         if isinstance(record, Label) or publisher.get_subscription_count():
             publisher.publish(self.builder.build(record))
 

@@ -1,17 +1,40 @@
 """A robot and a laptop, as two network namespaces with a bad link between them."""
 
+import sys
 import time
 
 import cv2
 import numpy as np
 import pytest
 from hosts import Host, new_host
-from ros_harness import HAR, more, until
+from ros_harness import HAR, message_class, more, until
 from sample_photo import street_photo
 
-from har_nodes.records import Activity, Counter, Objects, People, RecipeScores, State
+from har_nodes.records import Activity, Counter, Header, Objects, People, RecipeScores, State
 from har_nodes.ros.dds_profile import BUFFER_BYTES, largest_buffer_bytes
+from har_nodes.storage import BUNDLED
 
+# Waits for people and the latched label. Then prints a parameter, or sets it to its argument.
+CLIENT = """
+import sys
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.parameter import Parameter
+from har_nodes.records import Label, People
+from har_nodes.ros.listen import command_node, listen
+with command_node("client") as (node, executor):
+    assert any(listen(People)) and any(listen(Label))
+    if sys.argv[1:]:
+        value = Parameter("switch_after_s", value=float(sys.argv[1])).to_parameter_msg()
+        client = node.create_client(SetParameters, "fusion_node/set_parameters")
+        request = SetParameters.Request(parameters=[value])
+    else:
+        client = node.create_client(GetParameters, "fusion_node/get_parameters")
+        request = GetParameters.Request(names=["switch_after_s"])
+    while True:
+        executor.spin_until_future_complete(answer := client.call_async(request), 1)
+        if answer.done():
+            sys.exit(print(answer.result()))
+"""
 PERCEPTION = "skeleton,object,motion"
 # Two robots' namespaces, each with the nodes that run on the robot and those that run on the laptop.
 PLACES = {"/one": ("fusion", PERCEPTION), "/two": (PERCEPTION, "fusion")}
@@ -30,7 +53,7 @@ def test_any_node_works_from_a_laptop_through_loss_and_an_outage_and_two_robots_
 def across_the_link(graph, weights, host_names):
     hosts = [Host(name) for name in host_names]
     street = cv2.resize(street_photo(), (240, 320))
-    views = {"/one": street, "/two": np.full_like(street, 90)}
+    views = {"/one": street, "/two": cv2.resize(street[:90, :120], (240, 320))}
     heard, stamps = {}, {}
     for name, places in PLACES.items():
         heard[name] = {kind: graph.collect(kind, name) for kind in (Activity, People, Objects, RecipeScores)}
@@ -67,25 +90,32 @@ def across_the_link(graph, weights, host_names):
         assert {bool(people.people) for people in heard[name][People]} == {crowded}
 
 
-def test_nodes_that_started_before_the_wi_fi_say_so_and_work_once_started_again(tmp_path):
+@pytest.mark.parametrize("late", [True, False], ids=["late Wi-Fi", "new address"])
+def test_nodes_are_heard_again_and_keep_their_input_and_parameters(tmp_path, late):
     with new_host("robot") as robot, new_host("laptop") as laptop:
         robot.join(laptop)
-        robot.call(before_the_wi_fi, tmp_path, laptop.name)
+        if late:
+            robot.ip("address flush dev wifi")
+        laptop.call(to_a_new_address, tmp_path, robot.name)
 
 
-def before_the_wi_fi(graph, laptop_name):
-    laptop = Host(laptop_name)
-    activities = graph.collect(Activity)
-    laptop.ip("link set wifi down")
-    early = graph.start(*laptop.prefix, *HAR, "run", "--nodes", "fusion")
-    early.says("Activities:")
-    laptop.ip("link set wifi up")
-    early.says("wifi came up after the nodes started")
-    assert not activities
-    early.interrupt()
-    again = graph.start(*laptop.prefix, *HAR, "run", "--nodes", "fusion")
-    more(activities)
-    assert "came up" not in again.output
+def to_a_new_address(graph, robot_name):
+    """We are on the laptop. The robot's player stands for a driver, which knows nothing of addresses."""
+    robot, people, scores = Host(robot_name), graph.collect(People), graph.collect(RecipeScores)
+    counter = graph.publisher(message_class(Counter), "har/counter")
+    graph.start(*robot.prefix, *HAR, "play", BUNDLED / "demo.jsonl.gz", "--loop")
+    nodes = graph.start(*robot.prefix, *HAR, "run", "--nodes", "fusion")
+    assert graph.start(*robot.prefix, sys.executable, "-c", CLIENT, 0.25).wait() == 0
+    robot.ip("address flush dev wifi")
+    robot.ip("address add 192.0.2.8/24 dev wifi")
+    changed_s = time.monotonic()
+    nodes.says("192.0.2.8 on wifi")
+    time.sleep(1)
+    known = len(people)
+    until(lambda: len(people) > known + 10, "the nodes", changed_s + 15 - time.monotonic())
+    graph.in_background(lambda: counter.publish(graph.builder.build(Counter(Header(1, "laptop")))), 0.2)
+    until(lambda: any(one.header.frame_id == "laptop" for one in scores), "an answer to the laptop")
+    graph.start(sys.executable, "-c", CLIENT).says("double_value=0.25")
 
 
 @pytest.mark.skipif(largest_buffer_bytes() < BUFFER_BYTES, reason="needs net.core.rmem_max of 4 MiB")
