@@ -1,18 +1,33 @@
 """Pixels in, /activity out, through the real networks, the real nodes and DDS."""
 
+import sys
 import time
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pytest
 from bag_writing import write_bag
-from ros_harness import HAR, find_class, until
+from ros_harness import HAR, Image, find_class, image_message, until
 
 from har_nodes.fusion.pipeline import Pipeline
 from har_nodes.messages.images import decode_color
 from har_nodes.recordings.jsonl import to_line
 from har_nodes.recordings.sources import read_source
-from har_nodes.records import Activity, Counter, Frame, Header, Label, Objects, People, RecipeScores, State
+from har_nodes.records import (
+    TOPICS,
+    Activity,
+    Counter,
+    Event,
+    Frame,
+    Header,
+    Label,
+    Objects,
+    People,
+    RecipeScores,
+    Skeletons,
+    State,
+)
 from har_nodes.storage import BUNDLED
 
 TOPIC = "oakd/rgb/preview/image_raw"
@@ -96,3 +111,46 @@ def test_displays_draw_only_for_a_subscriber(graph, weights, person_photo):
     changed = np.any(decode_color(images[-1]) != person_photo, axis=2).mean()
     assert 0.01 < changed < 0.6
     assert len(markers[-1].markers) > 3
+
+
+BREAKS_THE_COUNTER = """
+import sys
+from har_nodes.cli.main import main
+from har_nodes.counter.watcher import CounterWatcher
+CounterWatcher.update = lambda watcher, record: 1 / 0
+main(sys.argv[1:])
+"""
+
+
+def test_counter_that_keeps_failing_shows_on_diagnostics_while_activities_go_on(graph, weights, person_photo):
+    activities, health = graph.collect(Activity), graph.diagnostics()
+    graph.start(
+        sys.executable, "-c", BREAKS_THE_COUNTER, "run", "--camera", "turtlebot4", "--weights", weights
+    )
+    graph.camera(TOPIC, [person_photo])
+    until(lambda: "ZeroDivisionError" in health["motion_node"].message, "the failure")
+    assert health["motion_node"].level == b"\x02"
+    known = len(with_people(activities))
+    until(lambda: len(with_people(activities)) > known + 5)
+
+
+def test_real_video_gets_the_same_answers_live_as_in_a_replay(graph, weights, data):
+    """Each frame waits for the last one's answer, so that none is skipped. Looks would come later."""
+    frames = list(islice(read_source(data / "home_video" / "s3_18.mp4"), 30, 180, 3))
+    parameters = {"runtime": "onnxruntime", "input_timeout_s": 60, "cpu_budget": 64}
+    pipeline = Pipeline(weights=weights, parameters=parameters)
+    expected = [record for frame in frames for record in pipeline.update(frame)]
+    heard = {kind: graph.collect(kind) for kind in (Skeletons, Objects, Counter, Activity, Event)}
+    graph.run_nodes(image_topic=TOPIC, weights=weights, **parameters)
+    camera = graph.publisher(Image, TOPIC, subscribers=1)
+    until(lambda: all(graph.node.count_publishers(TOPICS[kind]) for kind in heard))
+
+    for count, frame in enumerate(frames, 1):
+        camera.publish(image_message(graph.builder.header(frame.header), frame.image_bgr))
+        until(lambda count=count: len(heard[Activity]) == count, period_s=0.002)
+
+    for kind, records in heard.items():
+        lines = [to_line(record) for record in expected if isinstance(record, kind)]
+        until(lambda records=records, lines=lines: len(records) >= len(lines))
+        assert list(map(to_line, records)) == lines
+    assert len(with_people(heard[Activity])) > 40
