@@ -23,7 +23,7 @@ from har_nodes.records import Embedding, Frame, Objects, Skeletons
 Seen = Skeletons | Objects | Embedding
 # Raise it whenever the same pixels, networks and parameters give other records, so that caches are made anew.
 _REVISION = 5
-_WITHOUT_EFFECT = {*CameraSettings.model_fields, "weights", "inference_threads"} - {"rotation_deg"}
+_WITHOUT_EFFECT = {*CameraSettings.model_fields, "weights", "inference_threads"}
 
 
 class BadFile(HarError):
@@ -67,6 +67,8 @@ class Observer:
         with suppress(HarError, KeyError):
             ids.append(describe(folders["encoder"], "encoder").id)
         values = repr([(name, one.model_dump(exclude=_WITHOUT_EFFECT)) for name, one in stages.items()])
+        if rotation_deg := self._for_video.camera.rotation_deg:
+            ids.append(f"turned{rotation_deg}")
         return "-".join([*ids, hashlib.sha256(values.encode()).hexdigest()[:8], str(_REVISION)])
 
     def observe(self, path: Path) -> list[Seen]:
