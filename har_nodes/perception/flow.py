@@ -20,7 +20,8 @@ def follow(people: Sequence[PoseDetection], before_gray: np.ndarray, gray: np.nd
     )
     all_steps = ((ends - starts) / np.float32(scale)).reshape(len(people), -1, 2)
     for person, steps, followed in zip(people, all_steps, found.reshape(len(people), -1), strict=True):
-        good = (followed > 0) & (person.keypoints[:, 2] >= SEEN)
+        seen = person.keypoints[:, 2] >= SEEN
+        good = (followed > 0) & (seen | ~seen.any())
         good &= np.hypot(*steps.T) < _MAX_STEP * person.size_px
         if good.any():
             common = np.sort(steps[good], axis=0)[good.sum() // 2]

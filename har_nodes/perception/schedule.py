@@ -12,10 +12,10 @@ _CHANGED_CELLS = 2
 _SLACK = 0.85
 
 
-def thumbnail(small_gray: np.ndarray) -> np.ndarray:
+def thumbnail(small: np.ndarray) -> np.ndarray:
     """Average the network-sized image over small cells, which takes out sensor noise."""
-    height, width = (max(side // _THUMBNAIL_CELL_PX, 1) for side in small_gray.shape)
-    whole_cells = small_gray[: height * _THUMBNAIL_CELL_PX, : width * _THUMBNAIL_CELL_PX]
+    height, width = (max(side // _THUMBNAIL_CELL_PX, 1) for side in small.shape[:2])
+    whole_cells = small[: height * _THUMBNAIL_CELL_PX, : width * _THUMBNAIL_CELL_PX]
     return cv2.resize(whole_cells, (width, height), interpolation=cv2.INTER_AREA)
 
 

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from har_nodes.body import TORSO
 from har_nodes.perception import flow, geometry
+from har_nodes.perception.holding import Holder
 from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.perception.networks.yolo import Network, shrink
 from har_nodes.perception.schedule import Schedule, differs, thumbnail
@@ -48,7 +49,7 @@ class SkeletonFinder:
 
     def reset(self) -> None:
         self._tracker.forget()
-        self._schedule, self._search = Schedule(), PersonSearch()
+        self._schedule, self._search, self._holder = Schedule(), PersonSearch(), Holder()
         self._shape: tuple[int, ...] = ()
         self._stamp_s = -math.inf
         self._followed_gray: np.ndarray = np.zeros((0, 0), np.uint8)
@@ -72,14 +73,21 @@ class SkeletonFinder:
 
     def _advance(self, frame: Frame, people: list[PoseDetection], rested: bool) -> None:
         size, stamp_s = self.settings.pose_size_px, frame.header.stamp_s
-        gray = cv2.cvtColor(shrink(frame.image_bgr, size), cv2.COLOR_BGR2GRAY)
+        small_bgr, scale = shrink(frame.image_bgr, size), size / max(self._shape[:2])
+        gray = cv2.cvtColor(small_bgr, cv2.COLOR_BGR2GRAY)
         view = thumbnail(gray)
+        has_changed = self._followed_gray.shape == gray.shape and differs(self._followed_view, view)
         recheck_s = 0.0 if self._every_frame else _RECHECK_S if people else _EMPTY_RECHECK_S
         if rested and self._schedule.claim(stamp_s, view, recheck_s):
-            confidence = self.settings.person_confidence
+            confidence, before = self.settings.person_confidence, self._tracker.in_view
             self._tracker.update(self._sight(frame, confidence * _KEEP_CONFIDENCE), stamp_s, confidence)
-        elif people and self._followed_gray.shape == gray.shape and differs(self._followed_view, view):
-            flow.follow(people, self._followed_gray, gray, size / max(self._shape[:2]))
+            detected = [track for track in self._tracker.in_view if track.detected_s == stamp_s]
+            missed = [track for track in before if track.detected_s != stamp_s]
+            if missed and has_changed:
+                flow.follow([track.now for track in missed], self._followed_gray, gray, scale)
+            self._holder.update(detected + missed, small_bgr, scale, stamp_s)
+        elif people and has_changed:
+            flow.follow(people, self._followed_gray, gray, scale)
         else:
             return
         self._followed_gray, self._followed_view = gray, view

@@ -3,14 +3,16 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from har_nodes.boxes import overlap
 from har_nodes.records import SEEN
 
 _MEMORY_S = 2.5
 _COAST_S = 0.25
+_FALLING_S = 1.0
 _MAX_PREDICTION_S = 0.6
 # In body sizes: how far a person may be from where they were expected, and how fast that grows.
 _GATE = 0.45
@@ -21,6 +23,10 @@ _DOUBLE_UNLIKE, _DOUBLE_GROWTH = 0.35, 0.3
 _LAST_RESORT = 100.0
 _CLOTHING_WEIGHT = 1.2
 _DUPLICATE_DISTANCE = 0.06
+# A detection goes to a held track, or to what may be a part of someone, only if no other track suits it.
+_HELD_COST, _PART_COST = 0.3, 1.0
+_BESIDE, _BESIDE_CONFIDENCE = 0.4, 0.75
+_SPREAD = np.array([(0.5, 0.5), *itertools.product((0.2, 0.4, 0.6, 0.8), repeat=2)])
 
 
 @dataclass
@@ -43,15 +49,30 @@ class PoseDetection:
     def size_px(self) -> float:
         return max(float((self.box_px[2:] - self.box_px[:2]).max()), 1.0)
 
+    def unseen_in(self, box_px: np.ndarray) -> "PoseDetection":
+        """Return this person somewhere in a box. Joints are spread over it, for optical flow to follow."""
+        points_px = box_px[:2] + _SPREAD * (box_px[2:] - box_px[:2])
+        keypoints = np.column_stack([points_px, np.zeros(len(points_px))]).astype(np.float32)
+        return replace(self, box_px=box_px, keypoints=keypoints, appearance=self.appearance[:0])
 
-@dataclass
+
+@dataclass(eq=False)
 class Track:
     id: int
     now: PoseDetection  # Optical flow moves it between detections.
-    seen_s: float
+    detected_s: float
+    seen_s: float  # Later than `detected_s` while the person is held.
     seen_center_px: np.ndarray
+    # Someone who is down, beside whom this figure appeared and has stayed. It may be a part of them.
+    part_of: "Track | None" = None
     velocity_px_s: np.ndarray = field(default_factory=lambda: np.zeros(2))
     in_view: bool = True
+    is_down: bool = False
+    _size_px: float = 0.0  # At the last detection before they were held: a held box may show only a part.
+
+    @property
+    def size_px(self) -> float:
+        return max(self.now.size_px, self._size_px)
 
     def take(self, detection: PoseDetection, stamp_s: float) -> None:
         elapsed_s = max(stamp_s - self.seen_s, 1e-3)
@@ -65,18 +86,34 @@ class Track:
         colors = self.now.clothing + (1 - math.exp(-elapsed_s / 2)) * (detection.clothing - self.now.clothing)
         detection.clothing = colors / np.linalg.norm(colors)
         self.now, self.seen_s, self.seen_center_px = detection, stamp_s, detection.center_px
+        self.detected_s, self._size_px = stamp_s, 0.0
+
+    def hold(self, person: PoseDetection, stamp_s: float) -> None:
+        """Keep someone in view whom the network has missed."""
+        self._size_px = self._size_px or self.now.size_px
+        self.now, self.seen_s, self.seen_center_px = (
+            replace(person, confidence=0.0),
+            stamp_s,
+            person.center_px,
+        )
+        self.velocity_px_s, self.in_view = np.zeros(2), True
 
     def cost(self, detection: PoseDetection, stamp_s: float, confident: bool) -> float:
+        is_held = self.seen_s > self.detected_s
+        has_landed = self.is_down and self.seen_s - self.detected_s > _FALLING_S
+        if has_landed and not overlap(self.now.box_px, detection.box_px):
+            return math.inf
         elapsed_s = stamp_s - self.seen_s
         expected = self.seen_center_px + self.velocity_px_s * min(elapsed_s, _MAX_PREDICTION_S)
-        size_px = max(self.now.size_px, detection.size_px)
+        size_px = max(self.size_px, detection.size_px)
         distance = float(np.hypot(*(detection.center_px - expected))) / size_px
         unlike = math.sqrt(max(1 - float(self.now.clothing @ detection.clothing), 0))
-        growth = abs(math.log(detection.size_px / self.now.size_px))
+        growth = abs(math.log(detection.size_px / self.size_px))
         # Someone in other clothes must be where the track is, not merely within walking distance of it.
         if distance <= _GATE + _GATE_PER_S * elapsed_s * max(1 - unlike / 0.8, 0):
+            doubt = 0.1 * elapsed_s + 0.3 * (not confident) + _HELD_COST * is_held
             return (
-                distance + 0.3 * growth + _CLOTHING_WEIGHT * unlike + 0.1 * elapsed_s + 0.3 * (not confident)
+                distance + 0.3 * growth + _CLOTHING_WEIGHT * unlike + doubt + _PART_COST * bool(self.part_of)
             )
         is_double = unlike < _DOUBLE_UNLIKE and growth < _DOUBLE_GROWTH
         if self.in_view and confident and is_double and distance <= _GATE + _TURN_PER_S * elapsed_s:
@@ -112,12 +149,34 @@ class Tracker:
                 tracks[row].take(detections[column], stamp_s)
                 free_tracks.remove(row)
                 free_sightings.remove(column)
+        tracks = [track for track in tracks if not _joins_its_whole(track, stamp_s)]
+        down = [track for track in tracks if track.is_down and track.in_view and not track.part_of]
         for track in tracks:
             track.in_view = stamp_s - track.seen_s <= _COAST_S
+        for track in tracks:
+            if track.part_of and not (track.part_of in down and _is_beside(track.now, track.part_of)):
+                track.part_of = None
         for detection in (detections[column] for column in sorted(free_sightings)):
-            if detection.confidence >= new_confidence:
-                tracks.append(Track(next(self._ids), detection, stamp_s, detection.center_px))
+            # The network reads one lying body as several, each with joints of its own.
+            whole = next((track for track in down if _is_beside(detection, track)), None)
+            if detection.confidence >= max(new_confidence, _BESIDE_CONFIDENCE if whole else 0):
+                tracks.append(Track(next(self._ids), detection, stamp_s, stamp_s, detection.center_px, whole))
         self._tracks = tracks
+
+
+def _is_beside(detection: PoseDetection, body: Track) -> bool:
+    reach_px = (body.now.box_px[2:] - body.now.box_px[:2]) / 2 + _BESIDE * body.size_px
+    return bool((np.abs(detection.center_px - body.now.center_px) < reach_px).all())
+
+
+def _joins_its_whole(part: Track, stamp_s: float) -> bool:
+    """A figure that is found where its whole is missed is that person, who must not be left lying there."""
+    whole = part.part_of
+    if not whole or not whole.detected_s < part.detected_s == stamp_s:
+        return False
+    if joins := overlap(part.now.box_px, whole.now.box_px) > 0:
+        whole.take(part.now, stamp_s)
+    return joins
 
 
 def without_duplicates(detections: Sequence[PoseDetection], distance: float) -> list[PoseDetection]:
