@@ -1,11 +1,12 @@
 import shutil
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from har_nodes.errors import HarError
-from har_nodes.perception.networks.runtimes import RuntimeSettings
+from har_nodes.perception.networks.runtimes import RuntimeSettings, providers
 from har_nodes.perception.networks.yolo import Network
 
 ONNX_RUNTIME = RuntimeSettings(runtime="onnxruntime")
@@ -71,3 +72,22 @@ def test_cut_off_network_is_called_damaged(weights, tmp_path, runtime):
 def test_gpu_that_is_not_there_is_an_error_and_not_a_silent_cpu(weights):
     with pytest.raises(HarError, match="MIGraphXExecutionProvider"):
         Network(weights, "pose", RuntimeSettings(device="migraphx"))
+
+
+def test_tensorrt_has_cuda_behind_it_and_keeps_each_networks_engine_apart(weights, har_home):
+    pose, detect = (dict(providers(weights / f"{task}.onnx", "tensorrt")) for task in ("pose", "detect"))
+    assert list(pose) == ["TensorrtExecutionProvider", "CUDAExecutionProvider"]
+    folders = {Path(one["TensorrtExecutionProvider"]["trt_engine_cache_path"]) for one in (pose, detect)}
+    assert len(folders) == 2
+    assert all(folder.is_dir() and har_home in folder.parents for folder in folders)
+
+
+def test_whole_network_that_the_runtime_cannot_start_is_not_called_damaged(weights, tmp_path):
+    import onnx
+
+    shutil.copy(weights / "pose.json", tmp_path)
+    model = onnx.load(weights / "pose.onnx")
+    model.ir_version = 99
+    onnx.save(model, tmp_path / "pose.onnx")
+    with pytest.raises(HarError, match=r"cannot run .*pose\.onnx on device cpu: .*IR version"):
+        Network(tmp_path, "pose", ONNX_RUNTIME)

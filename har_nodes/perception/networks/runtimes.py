@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,17 +12,19 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
+from har_nodes import storage
 from har_nodes.errors import HarError
 from har_nodes.perception.networks.weights import damaged
 from har_nodes.settings import Settings
 
 Runner = Callable[[np.ndarray], Sequence[np.ndarray]]
 
+# In ONNX Runtime's order of preference. What TensorRT cannot run would otherwise fall to the CPU.
 _PROVIDERS = {
-    "cpu": "CPUExecutionProvider",
-    "cuda": "CUDAExecutionProvider",
-    "tensorrt": "TensorrtExecutionProvider",
-    "migraphx": "MIGraphXExecutionProvider",
+    "cpu": ["CPUExecutionProvider"],
+    "cuda": ["CUDAExecutionProvider"],
+    "tensorrt": ["TensorrtExecutionProvider", "CUDAExecutionProvider"],
+    "migraphx": ["MIGraphXExecutionProvider"],
 }
 
 
@@ -85,21 +88,65 @@ def _load_openvino(path: Path, settings: RuntimeSettings) -> Runner:
     return lambda blob: request_for(blob.shape).infer(blob, share_inputs=True, share_outputs=True).to_tuple()
 
 
-def _load_onnxruntime(path: Path, settings: RuntimeSettings) -> Runner:
+def providers(path: Path, device: str) -> list[tuple[str, dict[str, object]]]:
+    """Return ONNX Runtime's execution providers for a network, each with its options."""
+    chosen: list[tuple[str, dict[str, object]]] = [(name, {}) for name in _PROVIDERS[device]]
+    if device == "tensorrt":
+        # Building an engine takes minutes. ONNX Runtime does not notice that another network or version has
+        # made one stale, so each gets a folder.
+        folder = _engine_folder() / f"{storage.sha256(path)[:16]}-{_onnxruntime().__version__}"
+        with suppress(OSError):  # A read-only home only costs that time at each start.
+            folder.mkdir(parents=True, exist_ok=True)
+            chosen[0][1].update(trt_engine_cache_enable=True, trt_engine_cache_path=str(folder))
+    return chosen
+
+
+def _onnxruntime() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
-    provider = _PROVIDERS[settings.device]
+    return onnxruntime
+
+
+def _load_onnxruntime(path: Path, settings: RuntimeSettings) -> Runner:
+    onnxruntime, provider = _onnxruntime(), _PROVIDERS[settings.device][0]
     if provider not in onnxruntime.get_available_providers():
         raise HarError(f"device {settings.device}: install an ONNX Runtime build that has {provider}")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = settings.inference_threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    errors = onnxruntime.capi.onnxruntime_pybind11_state
     try:
-        session = onnxruntime.InferenceSession(str(path), options, providers=[provider])
-    except Exception as error:
+        session = onnxruntime.InferenceSession(str(path), options, providers(path, settings.device))
+    except (errors.InvalidProtobuf, errors.InvalidGraph, errors.NoSuchFile, errors.NoModel) as error:
         raise damaged(path) from error
+    except Exception as error:
+        if not path.stat().st_size:
+            raise damaged(path) from error
+        raise _cannot_run(path, settings.device, error) from error
     if provider not in session.get_providers():
-        raise HarError(f"device {settings.device}: ONNX Runtime could not start {provider}")
+        raise HarError(
+            f"device {settings.device}: ONNX Runtime could not start {provider}. Its message above names the "
+            "driver or library that is missing"
+        )
+    session.disable_fallback()  # Or one error on the GPU would move the network to the CPU, unnoticed.
     input_name = session.get_inputs()[0].name
-    return lambda blob: session.run(None, {input_name: blob})
+
+    def run(blob: np.ndarray) -> Sequence[np.ndarray]:
+        try:
+            return session.run(None, {input_name: blob})
+        except (errors.EPFail, errors.Fail) as error:  # TensorRT loads its engine only now.
+            raise _cannot_run(path, settings.device, error) from error
+
+    return run
+
+
+def _cannot_run(path: Path, device: str, error: Exception) -> HarError:
+    hint = f". After an upgrade of TensorRT, delete {_engine_folder()}" if device == "tensorrt" else ""
+    return HarError(
+        f"ONNX Runtime cannot run {path} on device {device}: {' '.join(str(error).split())}{hint}"
+    )
+
+
+def _engine_folder() -> Path:
+    return storage.home() / "cache" / "tensorrt"
