@@ -25,6 +25,13 @@ if TYPE_CHECKING:
 @click.option(
     "--seconds", type=click.FloatRange(2, 600), default=5, show_default=True, help="Time to watch the camera."
 )
+@click.option(
+    "--cpu-budget",
+    type=click.FloatRange(0.02, 64),
+    default=1,
+    show_default=True,
+    help="The nodes' cpu_budget.",
+)
 @options.weights
 @options.model
 @options.recipes
@@ -37,6 +44,7 @@ def command(
     transport: str,
     namespace: str,
     seconds: float,
+    cpu_budget: float,
     **files: Path | None,
 ) -> None:
     """Check the install, the networks, your files, the camera and the CPU. Exits with 1 on a failure.
@@ -53,7 +61,7 @@ def command(
             shown.append(finding)
         return shown
 
-    findings = show(itertools.chain(_install(), HostChecks().run(**files)))
+    findings = show(itertools.chain(_install(), HostChecks(cpu_budget).run(**files)))
     if importlib.util.find_spec("rclpy"):
         from har_nodes.doctor.graph_checks import check_graph
         from har_nodes.ros.discovery import CameraChoice

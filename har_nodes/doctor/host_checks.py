@@ -5,20 +5,23 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from har_nodes.classifier.model import Model
 from har_nodes.counter.calibration.calibration import Calibration
 from har_nodes.counter.naming.classes import producible_names
 from har_nodes.counter.naming.gallery import Gallery
+from har_nodes.doctor.capacity import capacity
 from har_nodes.doctor.findings import Finding, Verdict, judge
 from har_nodes.errors import HarError
 from har_nodes.fusion.stages.counter_encoder import CounterEncoder
+from har_nodes.perception.networks.encoder import load_encoder
 from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.perception.networks.weights import detector_classes
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
 from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
 from har_nodes.recipes.book import RecipeBook
 
-_MAX_CORES = 0.8
 _FIXES = {
     "model": ". Give another --model, or make one with `har train` or `har teach`",
     "gallery": ". Give another --gallery, or move it away and run `har enroll`",
@@ -29,7 +32,8 @@ _FIXES = {
 class HostChecks:
     """Later checks use what earlier ones loaded."""
 
-    def __init__(self) -> None:
+    def __init__(self, cpu_budget: float) -> None:
+        self._cpu_budget = cpu_budget
         self._pose_id = ""
         self._gallery = Gallery()
 
@@ -58,13 +62,15 @@ class HostChecks:
         people, things = SkeletonFinder(weights, SkeletonSettings()), ObjectFinder(weights, ObjectSettings())
         self._pose_id = people.network.description.id
         yield Finding(Verdict.OK, "weights", f"{people.network}, {things.network}")
-        pose_s, objects_s = _cpu_s(people.warm_up), _cpu_s(things.warm_up)
-        cores = pose_s * people.settings.pose_rate_hz + objects_s * things.settings.object_rate_hz
-        told = (
-            f"pose {1000 * pose_s:.0f} ms, objects {1000 * objects_s:.0f} ms: {cores:.2f} cores at full rate"
-        )
-        fix = "Frames will be skipped: raise cpu_budget, lower pose_size_px, or run the nodes on a laptop"
-        yield judge("CPU", f"{told}. {fix}" if cores > _MAX_CORES else "", told)
+        look_s = 0.0
+        try:
+            encoder = load_encoder(weights, RuntimeSettings())
+            look_s = _cpu_s(lambda: encoder.embed(np.zeros((2, 2, 3), np.uint8)), runs=2)
+            yield Finding(Verdict.OK, "encoder", str(encoder))
+        except HarError as error:
+            told = f"most activities are UNKNOWN unless another host runs it: {error}"
+            yield Finding(Verdict.WARNING, "encoder", told)
+        yield capacity(_cpu_s(people.warm_up), _cpu_s(things.warm_up), look_s, self._cpu_budget)
 
     def _model(self, path: Path | None) -> Iterator[Finding]:
         model = Model.load(path)
@@ -98,10 +104,10 @@ def _calibration(path: Path | None) -> Iterator[Finding]:
     yield Finding(Verdict.OK, "calibration", told)
 
 
-def _cpu_s(work: Callable[[], None]) -> float:
+def _cpu_s(work: Callable[[], object], runs: int = 4) -> float:
     """The least of a few runs, since the first one compiles."""
     costs_s = []
-    for _ in range(4):
+    for _ in range(runs):
         before_s = time.process_time()
         work()
         costs_s.append(time.process_time() - before_s)

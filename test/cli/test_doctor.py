@@ -1,7 +1,9 @@
 import time
 
 import numpy as np
+import pytest
 
+from har_nodes.doctor.capacity import capacity
 from har_nodes.records import Header
 
 GRAY = np.full((48, 64, 3), 90, np.uint8)
@@ -24,6 +26,7 @@ def test_working_set_up_passes(har, graph, weights):
     assert found["encoding"] == ("ok", "decodes, 64x48")
     assert {found[subject][0] for subject in ("install", "weights", "model", "discovery", "clocks")} == {"ok"}
     assert "cores at full rate" in found["CPU"][1]
+    assert (found["picture"][0], found["encoder"][0]) == ("warn", "warn")
     assert "har enroll" in found["recipes"][1]
 
 
@@ -73,3 +76,25 @@ def test_encoding_that_cannot_be_read_is_named(har, graph):
     found = findings(har("doctor", "--camera", "turtlebot3", "--seconds", 2))
     assert found["encoding"][0] == "FAIL"
     assert "64FC4" in found["encoding"][1]
+
+
+@pytest.mark.parametrize(
+    ("costs_s", "cpu_budget", "verdict", "words"),
+    [
+        ((0.01, 0.012, 0.06), 1, "ok", "which cpu_budget 1 allows"),
+        ((0.03, 0.04, 0.2), 0.5, "ok", "a look every 1.0 s"),
+        (
+            (0.2, 0.25, 1.2),
+            1,
+            "warn",
+            "a look every 3.0 s. Short activities will be missed. Raise cpu_budget to 1.5",
+        ),
+        ((0.3, 0.4, 2.5), 4, "warn", "Move the encoder to a laptop"),
+        ((0.5, 0.6, 0.0), 1, "warn", "Quick movements will be missed"),
+    ],
+    ids=["laptop", "small budget", "Raspberry Pi", "one look is too slow", "no encoder"],
+)
+def test_doctor_says_what_the_computer_will_manage(costs_s, cpu_budget, verdict, words):
+    finding = capacity(*costs_s, cpu_budget)
+    assert finding.verdict.value == verdict
+    assert words in finding.text
