@@ -157,7 +157,7 @@ def test_openpose_files_reach_the_real_fusion_node_with_each_joint_under_its_nam
 
 def test_the_library_example_finds_the_people_in_a_video(tmp_path, weights, person_photo):
     writer = cv2.VideoWriter(str(tmp_path / "street.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 10, (480, 640))
-    for image in [np.zeros_like(person_photo)] * 5 + [person_photo] * 15:
+    for image in [cv2.resize(person_photo[:120], (480, 640))] * 5 + [person_photo] * 15:
         writer.write(image)
     writer.release()
     command = [sys.executable, EXAMPLES / "library_on_video.py", tmp_path / "street.avi"]
