@@ -55,14 +55,18 @@ class SkeletonFinder:
         self._followed_gray: np.ndarray = np.zeros((0, 0), np.uint8)
         self._followed_view = self._followed_gray
 
-    def update(self, frame: Frame, someone_is_there: bool = False) -> Skeletons:
-        """With `someone_is_there`, as in a labelled photo, the best guess counts however doubtful it is."""
+    def update(self, frame: Frame, someone_is_there: bool = False, may_detect: bool = True) -> Skeletons:
+        """With `someone_is_there`, as in a labelled photo, the best guess counts however doubtful it is.
+
+        Without `may_detect`, optical flow alone follows those who are known.
+        """
         stamp_s = frame.header.stamp_s
         if frame.image_bgr.shape != self._shape or stamp_s < self._stamp_s:
             self.reset()
         self._shape, self._stamp_s = frame.image_bgr.shape, stamp_s
         people = [track.now for track in self._tracker.in_view]
         rested = self._every_frame or self._schedule.rested(stamp_s, self.settings.pose_rate_hz)
+        rested &= may_detect or not self._followed_gray.size  # The first frame must not say "nobody".
         if rested or people:
             self._advance(frame, people, rested)
         if someone_is_there and not self._tracker.in_view:

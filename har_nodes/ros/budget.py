@@ -1,18 +1,27 @@
-"""Keeps the process within `cpu_budget`: frames are skipped, and slow jobs are spaced out."""
+"""Keeps the process within `cpu_budget`, by giving up first what helps the answer least.
 
+With CPU to spare, every network runs at its own rate. Without, each is held to its share, and frames are
+answered from the last results. Only when that is still too much are frames skipped.
+"""
+
+import math
 import queue
 import threading
 import time
 from collections.abc import Callable
 
-_BURST_S = 0.5
+from har_nodes.fusion.stages.stage import BUDGET_SHARES
+
+# Seconds of the budget: what may be saved up, what may be owed before frames are skipped, and at all.
+_SAVED_S, _OWED_S, _MOST_OWED_S = 0.5, 1.0, 3.0
 _MAX_REST_S = 0.8
-_JOB_SHARE = 0.3
 _POLL_S = 0.1
+_MAX_JOBS_IN_A_ROW = 3
+_ASKING_S = 2.0
 
 
 class SlowJobs:
-    """Does one job at a time, and rests after each so that they take at most a share of `cpu_budget`.
+    """Does one job at a time, and rests after each so that they take at most the encoder's share.
 
     A job's CPU is paid off evenly over the job and its rest, so that it holds up no frame.
     """
@@ -22,12 +31,20 @@ class SlowJobs:
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._clock_id: int | None = None
         self._ended_cpu_s = 0.0
-        self.idle = True
+        self._idle, self._declined, self._in_a_row, self._asked_s = True, False, 0, -math.inf
 
     @property
     def cores(self) -> float:
         """The part of the budget that the frames cannot have just now."""
-        return 0.0 if self.idle else _JOB_SHARE * self._cpu_budget()
+        return 0.0 if self._idle else BUDGET_SHARES["encoder"] * self._cpu_budget()
+
+    def is_free(self, urgent: bool) -> bool:
+        """Others get the turns that urgent jobs, the looks at people, leave; and at least every fourth."""
+        if urgent:
+            self._asked_s, self._declined = time.monotonic(), self._idle
+            return self._idle
+        is_away = time.monotonic() - self._asked_s > _ASKING_S
+        return self._idle and (self._declined or is_away or self._in_a_row >= _MAX_JOBS_IN_A_ROW)
 
     def cpu_s(self) -> float:
         try:
@@ -35,8 +52,9 @@ class SlowJobs:
         except OSError:  # The thread has just ended.
             return self._ended_cpu_s
 
-    def submit(self, job: Callable[[], None]) -> None:
-        self.idle = False
+    def submit(self, job: Callable[[], None], urgent: bool) -> None:
+        self._idle = self._declined = False
+        self._in_a_row = self._in_a_row + 1 if urgent else 0
         self._jobs.put(job)
 
     def work(self, stop: threading.Event) -> None:
@@ -46,29 +64,49 @@ class SlowJobs:
                 job = self._jobs.get(timeout=5 * _POLL_S)
             except queue.Empty:
                 continue
-            self.idle = False
+            self._idle = False
             start_s, cpu_s = time.monotonic(), time.thread_time()
             job()
             self._ended_cpu_s = time.thread_time()
             cost_s = self._ended_cpu_s - cpu_s
             while not stop.is_set() and (left_s := start_s + cost_s / self.cores - time.monotonic()) > 0:
-                stop.wait(min(left_s, _POLL_S))  # The budget may be raised meanwhile.
-            self.idle = self._jobs.empty()
+                stop.wait(min(left_s, 10 * _POLL_S))  # The budget may be raised meanwhile.
+            self._idle = self._jobs.empty()
 
 
 class Budget:
-    """A token bucket of CPU time, over all of the process's threads but that of `jobs`."""
+    """A token bucket of CPU time, over all of the process's threads but that of `jobs`.
 
-    def __init__(self, jobs: SlowJobs) -> None:
-        self._jobs = jobs
-        self._wall_s, self._cpu_s = time.monotonic(), time.process_time() - jobs.cpu_s()
+    The process may use `share` of `cpu_budget()`.
+    """
+
+    def __init__(self, jobs: SlowJobs, cpu_budget: Callable[[], float], share: float) -> None:
+        self._jobs, self._cpu_budget, self._share = jobs, cpu_budget, share
+        self._lock = threading.Lock()
+        self._last_runs: dict[str, tuple[float, float, float]] = {}
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget what loading and connecting took."""
+        self._wall_s, self._cpu_s = time.monotonic(), time.process_time() - self._jobs.cpu_s()
         self._debt_s = 0.0
 
-    def rest_s(self, cores: float) -> float:
-        """Return how long to rest before the next frame. Never so long that the input seems lost."""
-        cores = max(cores - self._jobs.cores, cores / 10)
-        wall_s, cpu_s = time.monotonic(), time.process_time() - self._jobs.cpu_s()
-        debt_s = self._debt_s + (cpu_s - self._cpu_s) - cores * (wall_s - self._wall_s)
-        self._wall_s, self._cpu_s = wall_s, cpu_s
-        self._debt_s = min(max(debt_s, -cores * _BURST_S), cores * _MAX_REST_S)
-        return max(self._debt_s / cores, 0.0)
+    def affords(self, task: str, used_s: float) -> bool:
+        """Tell whether the network for `task`, which has taken `used_s` of CPU in all, may run now."""
+        now_s = time.monotonic()
+        known_s, cost_s, ran_s = self._last_runs.setdefault(task, (used_s, 0.0, now_s))
+        if used_s != known_s:
+            cost_s, ran_s = used_s - known_s, self._wall_s
+            self._last_runs[task] = used_s, cost_s, ran_s
+        return self._debt_s <= 0 or (now_s - ran_s) * BUDGET_SHARES[task] * self._cpu_budget() >= cost_s
+
+    def rest_s(self) -> float:
+        """Return how long to rest after a frame. Never so long that the input seems lost."""
+        cores = self._share * self._cpu_budget()
+        left = max(cores - self._jobs.cores, cores / 10)
+        with self._lock:  # Each camera has a thread.
+            wall_s, cpu_s = time.monotonic(), time.process_time() - self._jobs.cpu_s()
+            debt_s = self._debt_s + (cpu_s - self._cpu_s) - left * (wall_s - self._wall_s)
+            self._wall_s, self._cpu_s = wall_s, cpu_s
+            self._debt_s = min(max(debt_s, -cores * _SAVED_S), cores * _MOST_OWED_S)
+        return min(max(self._debt_s - cores * _OWED_S, 0.0) / left, _MAX_REST_S)

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -48,14 +49,16 @@ class Process:
         self._stop, self._addresses = stop, Addresses()
         nodes = _new_nodes(names)
         values = parameters.gather(nodes, given, ros_arguments)
-        self._jobs = SlowJobs(lambda: self._router.camera.cpu_budget)
         self._from_file = self._moved = False
-        mode = Mode(live=True, real_camera=self._has_real_camera, can_take_job=lambda: self._jobs.idle)
-        self._router: Router = Router(node.load(values.settings(name), mode) for name, node in nodes.items())
-        self._router.defer = self._defer
+        self._jobs = SlowJobs(self._cpu_budget)
         # With all the other nodes in this process, an absent encoder is taken to use none of this host.
         alone = STAGES.keys() - names <= {"encoder"}
-        self._budget_share = 1.0 if alone else sum(STAGES[name].CPU_SHARE for name in names)
+        share = 1.0 if alone else sum(STAGES[name].CPU_SHARE for name in names)
+        self._budget = Budget(self._jobs, self._cpu_budget, share)
+        self._router = Router(
+            node.load(values.settings(name), self._mode(name)) for name, node in nodes.items()
+        )
+        self._router.defer = self._defer
         self._connect(nodes)
 
     def run(self, source: Iterable[Any] | None = None, from_file: bool = False) -> None:
@@ -104,6 +107,7 @@ class Process:
         """Return the workers when they have ended."""
         self._moved, self._halt = False, threading.Event()
         feeds = list(self._feeds(source))
+        self._budget.restart()
         with ThreadPoolExecutor(len(feeds) + 1, "worker") as pool:
             workers = [pool.submit(self._work, *feed) for feed in feeds]
             workers.append(pool.submit(self._jobs.work, self._halt))
@@ -112,6 +116,17 @@ class Process:
             finally:
                 self._halt.set()
         return workers
+
+    def _mode(self, stage_name: str) -> Mode:
+        return Mode(
+            live=True,
+            real_camera=self._has_real_camera,
+            affords=self._budget.affords,
+            can_take_job=partial(self._jobs.is_free, STAGES[stage_name].URGENT_JOBS),
+        )
+
+    def _cpu_budget(self) -> float:
+        return self._router.camera.cpu_budget
 
     def _has_real_camera(self) -> bool:
         return not (self._from_file or self._nodes[0].get_parameter("use_sim_time").value)
@@ -140,7 +155,6 @@ class Process:
             self._diagnostics.publish(report)
 
     def _work(self, records: Iterable[Any], second_camera: bool) -> None:
-        budget = Budget(self._jobs)
         for record in records:
             if not self._nodes[0].settings.enabled:
                 continue
@@ -150,13 +164,13 @@ class Process:
                     runner.publish(record)
             routed = self._router.route(record, second_camera)
             self._follow(one for one in routed if not (second_camera and isinstance(one, Frame)))
-            if isinstance(record, Frame) and (
-                rest_s := budget.rest_s(self._budget_share * self._nodes[0].settings.cpu_budget)
-            ):
+            if isinstance(record, Frame) and (rest_s := self._budget.rest_s()):
                 self._halt.wait(rest_s)
 
     def _defer(self, runner: Runner, job: Job) -> None:
-        self._jobs.submit(lambda: self._follow(self._router.pass_on(runner, runner.run(job))))
+        self._jobs.submit(
+            lambda: self._follow(self._router.pass_on(runner, runner.run(job))), runner.stage.URGENT_JOBS
+        )
 
     def _follow(self, records: Iterable[Any]) -> None:
         for record in records:

@@ -71,9 +71,9 @@ class ObjectLooks:
             self._waiting_since_s = stamp_s
         return self._waiting_since_s is not None and stamp_s - self._waiting_since_s < MAX_WAIT_S
 
-    def take(self) -> list[ObjectLook]:
+    def take(self, most: int | None = None) -> list[ObjectLook]:
         """Return each look that is due, once."""
-        looks = [look for look in self._due if not look.taken]
+        looks = [look for look in self._due if not look.taken][:most]
         for look in looks:
             look.taken = True
         return looks

@@ -21,7 +21,7 @@ class EncoderStageSettings(EncoderSettings, NetworkSettings, CameraSettings):
 
 
 class EncoderStage(Stage[EncoderStageSettings]):
-    SETTINGS, CPU_SHARE = EncoderStageSettings, 0.35
+    SETTINGS, CPU_SHARE, URGENT_JOBS = EncoderStageSettings, 0.42, True
     TAKES, GIVES = (Frame, Skeletons, Objects), (Embedding,)
 
     def start(self) -> None:

@@ -33,6 +33,7 @@ _NO_INPUT_PERIOD_S = 1.0
 _SLOW_INPUT_GRACE_S = 0.75
 _EMBEDDING_GRACE_S = 5.0
 _RECIPE_GRACE_S = 3.5
+_USUAL_PERIOD_S, _SLOWEST_PERIOD_S = 1.75, 10.0
 _LOSS_SHOWN_S = 1.25  # So that /diagnostics shows even a loss that a quick restart ends.
 _LOSSES = {
     Skeletons: "the state is NO_INPUT; is the skeleton node running, with images?",
@@ -57,7 +58,7 @@ class FusionStage(Stage[FusionStageSettings]):
         self._fusion, self._labels = Fusion(model, book, self.settings), model.labels
         self._heard_s: dict[type, float] = {}
         self._had_counter = False
-        self._look_period_s = 0.0
+        self._periods_s = dict.fromkeys((Objects, Embedding), 0.0)
         self._said_no_input_s = -math.inf
 
     def update(self, record: Observation | NoInput) -> Sequence[Answer]:
@@ -104,8 +105,8 @@ class FusionStage(Stage[FusionStageSettings]):
 
     def _hear(self, record: Observation) -> None:
         now_s = time.monotonic()
-        if isinstance(record, Embedding):
-            self._look_period_s = now_s - self._heard_s.get(Embedding, now_s)
+        if (kind := type(record)) in self._periods_s:
+            self._periods_s[kind] = min(now_s - self._heard_s.get(kind, now_s), _SLOWEST_PERIOD_S)
         elif isinstance(record, Skeletons) and not record.skeletons:
             self._heard_s.pop(Embedding, None)  # There is nobody to look at.
         self._had_counter |= isinstance(record, Counter)
@@ -119,14 +120,14 @@ class FusionStage(Stage[FusionStageSettings]):
         overdue_s = {kind: now_s - self._heard_s.setdefault(kind, now_s) - timeout_s for kind in _LOSSES}
         if no_skeletons := overdue_s[Skeletons] > 0:
             del self._heard_s[Embedding]
-        # A slow computer looks less often, which is no fault.
-        look_grace_s = _EMBEDDING_GRACE_S + min(self._look_period_s, 3 * _EMBEDDING_GRACE_S)
+        for kind, period_s in self._periods_s.items():
+            overdue_s[kind] -= 2 * period_s * (period_s > _USUAL_PERIOD_S)  # A slow computer is no fault.
         # Whoever names no recipe book may have left the motion node out on purpose.
         needs_counter = self._had_counter or bool(self.settings.recipes)
         lost = {
             Skeletons: no_skeletons,
             Objects: overdue_s[Objects] > _SLOW_INPUT_GRACE_S and not no_skeletons,
-            Embedding: overdue_s[Embedding] > look_grace_s and not no_skeletons,
+            Embedding: overdue_s[Embedding] > _EMBEDDING_GRACE_S and not no_skeletons,
             Counter: overdue_s[Counter] > _SLOW_INPUT_GRACE_S and needs_counter,
         }
         for kind in filter(lost.get, lost):

@@ -28,7 +28,7 @@ class MotionStageSettings(CounterSettings, NetworkSettings, RecipeFileSettings, 
 
 
 class MotionStage(Stage[MotionStageSettings]):
-    SETTINGS, CPU_SHARE = MotionStageSettings, 0.13
+    SETTINGS, CPU_SHARE = MotionStageSettings, 0.1
     TAKES, GIVES = (Frame, RobotPose, Skeletons, Objects), (Counter,)
 
     def start(self) -> None:
@@ -133,10 +133,12 @@ class MotionStage(Stage[MotionStageSettings]):
         self._load(self.settings)
 
     def _next_job(self) -> Job | None:
-        """Live, the book's words are read at once, so that the first object need not wait for them."""
+        """Live, the book's words are read at once, so that the first object need not wait for them; and
+        a job is one look, so that the looks at people can come in between.
+        """
         if not (self._uses_encoder and self.mode.can_take_job()):
             return None
-        segments = [look.segment for look in self._watcher.looks.take()]
+        segments = [look.segment for look in self._watcher.looks.take(1 if self.mode.live else None)]
         if not segments and (self._worded_book is self._book or not self.mode.live):
             return None
         return Job(lambda: self._embed(segments, words_anyway=True))

@@ -13,7 +13,7 @@ class ObjectStageSettings(ObjectSettings, NetworkSettings, CameraSettings):
 
 
 class ObjectStage(Stage[ObjectStageSettings]):
-    SETTINGS, CPU_SHARE = ObjectStageSettings, 0.15
+    SETTINGS, CPU_SHARE = ObjectStageSettings, 0.11
     TAKES, GIVES = (Frame, Skeletons), (Objects,)
 
     def start(self) -> None:
@@ -30,6 +30,8 @@ class ObjectStage(Stage[ObjectStageSettings]):
     def update(self, record: Frame | Skeletons) -> list[Objects]:
         if isinstance(record, Skeletons):
             self._skeletons = record
+            return []
+        if not self.mode.affords("detect", self._finder.network.cpu_s):
             return []
         objects = self._finder.update(record, self._skeletons)
         return [objects] if objects else []

@@ -39,7 +39,8 @@ class SkeletonStage(Stage[SkeletonStageSettings]):
                 self._finder.reset()
             return [NoInput(record.header, lasting)]
         self._saw_s = record.header.stamp_s
-        return [self._finder.update(record, someone_is_there=self.mode.photo_looks > 0)]
+        may_detect = self.mode.affords("pose", self._finder.network.cpu_s)
+        return [self._finder.update(record, self.mode.photo_looks > 0, may_detect)]
 
     def reset(self, kind: type) -> tuple[()]:
         self.start()

@@ -11,6 +11,9 @@ from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.records import Header
 from har_nodes.settings import Settings
 
+# What each network is sure of, of a `cpu_budget` that is too small for all. The rest goes to the frames.
+BUDGET_SHARES = {"encoder": 0.4, "pose": 0.22, "detect": 0.05}
+
 
 class ProcessSettings(Settings):
     enabled: bool = Field(True, description="While false, the nodes take no images and publish NO_INPUT.")
@@ -18,7 +21,7 @@ class ProcessSettings(Settings):
         1.0,
         ge=0.02,
         le=64,
-        description="Cores that the nodes may use together; they skip frames and looks to keep to it.",
+        description="Cores that the nodes may use together; to keep to it, the networks run less often.",
     )
 
 
@@ -69,6 +72,8 @@ class Mode:
     real_camera: Callable[[], bool] = lambda: False
     """Whether the frames come from a sensor, whose noise never lets two be the same."""
     topic_name: Callable[[str], str] = "/{}".format
+    affords: Callable[[str, float], bool] = lambda task, used_s: True
+    """Whether `cpu_budget` allows a run of the network for a task, given the CPU time that it has used."""
     can_take_job: Callable[[], bool] = lambda: True
     """A stage gives a `Job` only while this is true, so that none waits and goes stale."""
 
@@ -105,6 +110,8 @@ class Stage(Generic[SettingsT]):
     GIVES: ClassVar[tuple[type, ...]]
     CPU_SHARE: ClassVar[float]
     """Its part of `cpu_budget` when the nodes run apart."""
+    URGENT_JOBS: ClassVar[bool] = False
+    """Whether its jobs come before other stages'."""
 
     def __init__(self, settings: SettingsT, health: Health, mode: Mode) -> None:
         self.settings, self.health, self.mode = settings, health, mode

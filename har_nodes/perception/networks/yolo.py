@@ -1,5 +1,6 @@
 """YOLO's pre- and post-processing, as Ultralytics does it."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,6 +54,8 @@ class Network:
         self.description = describe(folder, task)
         self._runtime = runtimes.choose_runtime(settings)
         self._run = runtimes.load(network_path(folder, task), settings)
+        self._threads = settings.inference_threads
+        self.cpu_s = 0.0  # What its runs have taken in all.
 
     def __str__(self) -> str:
         return f"{self.description.source} on {self._runtime}"
@@ -70,7 +73,9 @@ class Network:
         canvas = cv2.copyMakeBorder(
             small, top, pad_y - top, left, pad_x - left, cv2.BORDER_CONSTANT, value=_PADDING
         )
+        before_s = time.thread_time()
         anchors, *inner = self._run(cv2.dnn.blobFromImage(canvas, 1 / 255, swapRB=True))
+        self.cpu_s += (time.thread_time() - before_s) * self._threads
 
         scores_end = 4 + len(self.description.class_names)
         best = anchors[0, 4:scores_end].max(axis=0)
