@@ -39,7 +39,10 @@ def test_person_before_a_turtlebot3_is_ahead_and_not_overhead(graph, weights, pe
         return do_transform_point(PointStamped(point=point), transform).point
 
     person = until(lambda: [one for one in answers if one.position_source != Activity.NONE])[0]
-    sphere = until(lambda: [one for array in markers for one in array.markers if one.ns == "position"])[0]
+    theirs = ("position", person.person_id)
+    sphere = until(lambda: [one for array in markers for one in array.markers if (one.ns, one.id) == theirs])[
+        0
+    ]
     for place in in_base(person.header, person.position), in_base(sphere.header, sphere.points[0]):
         assert place.x > 1.5 and abs(place.z) < 0.5
         assert math.atan2(place.y, place.x) == pytest.approx(person.bearing_rad, abs=0.05)
