@@ -127,7 +127,8 @@ def _from_line(line: str, record_types: Collection[type], topics: set[str], name
     if not isinstance(fields, dict) or not isinstance(topic := fields.pop("topic", None), str):
         raise HarError('not a JSON object with a "topic"')
     if (version := fields.pop("format_version", 1)) not in range(1, FORMAT_VERSION + 1):
-        raise HarError(f"format {version!r:.20} needs a newer har_nodes")
+        problem = "needs a newer har_nodes" if isinstance(version, int) else "is not a whole number"
+        raise HarError(f"format {version!r:.20} {problem}")
     namespace, record_type = split_topic(topic)
     if record_type is None and topic not in topics:
         _refuse_misspelling(topic)

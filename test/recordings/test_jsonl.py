@@ -75,6 +75,7 @@ def test_typed_line_takes_defaults(tmp_path, text):
         (COUNTER.replace("1.5", "1700000000000"), '"stamp" must be a number of seconds'),
         (COUNTER.replace("name", "nmae"), "objects: unknown field 'nmae'"),
         (COUNTER.replace("{", '{"format_version": 2, ', 1), "format 2 needs a newer har_nodes"),
+        (COUNTER.replace("{", '{"format_version": "1", ', 1), "is not a whole number"),
         (COUNTER.replace("/har", "/other/har"), "two robots"),
         (COUNTER.replace("counter", "Countr"), "unknown topic '/har/Countr'; did you mean /har/counter"),
         (COUNTER.replace("har/counter", "skeletons"), "did you mean /har/skeletons"),

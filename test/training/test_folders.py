@@ -129,3 +129,10 @@ def test_a_photo_goes_through_the_networks_once_wherever_it_moves(folder, har_ho
     both = FileClips(labelled_files(folder), weights, "photos", mirror_photos=True)
     plain, mirrored = (sorted(one.box_px[0] for one in clip.observations[1].skeletons) for clip in both)
     assert plain and mirrored and plain != mirrored
+
+
+def test_a_home_that_cannot_be_written_only_costs_the_cache(folder, har_home, weights, person_photo):
+    (folder / "waiting").mkdir(parents=True)
+    cv2.imwrite(str(folder / "waiting" / "a.png"), person_photo)
+    har_home.write_text("Not a folder, which stops root too.")
+    assert [clip.label for clip in read_folders(folder, weights)] == ["waiting"]
