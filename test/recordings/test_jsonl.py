@@ -81,7 +81,7 @@ def test_typed_line_takes_defaults(tmp_path, text):
         (COUNTER.replace("har/counter", "skeletons"), "did you mean /har/skeletons"),
         (" " * MAX_LINE_LENGTH, "longer than the limit"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_line_is_named(tmp_path, line, cause):
     (tmp_path / "in.jsonl").write_text(COUNTER + line)
