@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 
 from har_nodes.classifier import solve
 from har_nodes.errors import HarError
-from har_nodes.solver import shifted_factor
+from har_nodes.solver import admm
 from har_nodes.solver.algorithm1 import algorithm1
 from har_nodes.solver.gram import CHUNK_ROWS, Gram
 from har_nodes.solver.solver import Solver, solve_gram
@@ -187,9 +187,7 @@ def test_a_path_gives_the_separate_optima_in_fewer_rounds_and_factors(monkeypatc
     path = np.geomspace(20, 1, 12)
     separate = [solve_gram(xx, xy, yy, sizes, strength) for strength in path]
     factored = []
-    monkeypatch.setattr(
-        shifted_factor, "cho_factor", lambda *a, **k: factored.append(a) or cho_factor(*a, **k)
-    )
+    monkeypatch.setattr(admm, "cho_factor", lambda *a, **k: factored.append(a) or cho_factor(*a, **k))
     solver, start, rounds = Solver(xx, sizes), None, 0
     for strength, expected in zip(path, separate, strict=True):
         solution = solver.solve(xy, yy, strength, start)
