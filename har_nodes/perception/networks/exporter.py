@@ -8,7 +8,6 @@ import re
 import shutil
 import subprocess
 import sys
-import textwrap
 from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
@@ -23,6 +22,7 @@ TORCH_URL = "https://download.pytorch.org/whl/cpu"
 _ELSEWHERE = "export on another machine, and copy its weights folder"
 _PROGRAM = "har_nodes.perception.networks.export"
 _PIP_INSTALL = ("-m", "pip", "--disable-pip-version-check", "install", "--no-cache-dir", "--no-compile")
+_PROGRESS = re.compile(r"(Downloading )(?:\S*/)?(\w+)\S*( \(.* [MG]B\))|(Installing) collected|(ERROR.*)")
 _TORCH = ("torch==2.13.0", "torchvision==0.28.0")
 _TOOLS: dict[Kind, tuple[str, ...]] = {
     "yolo": ("onnx", "ultralytics>=8.4.190"),  # Earlier ones export YOLO26 without its raw scores.
@@ -99,8 +99,8 @@ class Exporter:
         ) as process:
             try:
                 for line in filter(None, map(str.strip, process.stdout or ())):
-                    if re.match(r"Downloading .* [MG]B\)|Installing collected|ERROR", line):
-                        self._tell(f"  {textwrap.shorten(line, 100)}")
+                    if step := _PROGRESS.match(line):
+                        self._tell(f"  {''.join(step.groups(''))}")
             except KeyboardInterrupt:
                 process.kill()  # Or pip would go on filling the folder that is being deleted.
                 process.wait()
