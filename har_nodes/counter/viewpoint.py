@@ -9,7 +9,7 @@ import math
 import cv2
 import numpy as np
 
-from har_nodes.counter.actions.context import FrameContext, UncertainMasks
+from har_nodes.counter.actions.context import CounterContext, SceneMemory
 from har_nodes.counter.actions.decisions import find_actions
 from har_nodes.counter.actions.detections import RecentDetections
 from har_nodes.counter.actions.inventory import Inventory
@@ -51,14 +51,14 @@ class Viewpoint:
         self._corners = Corners(picture)
         self._detections = RecentDetections(frame.image_bgr.shape[1::-1], picture.shape[:2])
         self.placement = Placement(frame, picture.shape[:2], calibration)
-        self._uncertain: UncertainMasks | None = None
+        self._memory: SceneMemory | None = None
         self._camera, self._undecided = CameraState.SAME, False
         self._differed_s = self._compared_s = self._found_s = frame.header.stamp_s
         self._surveyed_s = -math.inf
 
     @property
     def steady(self) -> bool:
-        return self._uncertain is not None
+        return self._memory is not None
 
     @property
     def lost(self) -> bool:
@@ -73,7 +73,7 @@ class Viewpoint:
         if header.frame_id == self._first.frame_id and header.stamp_ns >= self._first.stamp_ns:
             self._detections.update(record)
 
-    def see(self, frame: Frame, settings: CounterSettings, last: bool = False) -> bool:
+    def see(self, frame: Frame, settings: CounterSettings, has_encoder: bool, last: bool = False) -> bool:
         """Bring the inventory up to date, or return False if the camera has moved."""
         stamp_s, picture = frame.header.stamp_s, self._picture(frame)
         if self._motion.differs(picture):
@@ -96,7 +96,7 @@ class Viewpoint:
         if compare:
             self._compared_s = stamp_s
             self._scene.compare(self._corners.steadied(picture))
-            self._judge(self._context(frame, settings, last))
+            self._judge(self._context(frame, settings, has_encoder, last))
         elif self.steady and self._detections.has_unread:
             take_detections(self._context(frame, settings), self._inventory)
         return True
@@ -147,13 +147,15 @@ class Viewpoint:
             self._camera = CameraState.SHIFTED
         return self._camera is CameraState.SAME
 
-    def _context(self, frame: Frame, settings: CounterSettings, last: bool = False) -> FrameContext:
+    def _context(
+        self, frame: Frame, settings: CounterSettings, has_encoder: bool = False, last: bool = False
+    ) -> CounterContext:
         stamp_s = frame.header.stamp_s
-        self._uncertain = self._uncertain or UncertainMasks(*self._detections.bodies(stamp_s))
-        state = (self._scene, self._motion, self._uncertain, self._detections, self.placement, self._gallery)
-        return FrameContext(stamp_s, frame.image_bgr, *state, settings, last)
+        self._memory = self._memory or SceneMemory(*self._detections.bodies(stamp_s))
+        state = (self._scene, self._motion, self._memory, self._detections, self.placement, self._gallery)
+        return CounterContext(stamp_s, frame.image_bgr, *state, settings, has_encoder, last)
 
-    def _judge(self, context: FrameContext) -> None:
+    def _judge(self, context: CounterContext) -> None:
         inventory = self._inventory
         take_detections(context, inventory)
         self._undecided = find_actions(context, inventory)

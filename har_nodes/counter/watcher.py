@@ -63,7 +63,7 @@ class CounterWatcher:
         """
         if self._frame is None or self._viewpoint is None or self._suspended:
             return None
-        self._viewpoint.see(self._frame, self.settings, last=True)
+        self._viewpoint.see(self._frame, self.settings, self.looks.enabled, last=True)
         self._update_looks(self._frame, self._viewpoint)
         embed([look.segment for look in self.looks.take()])
         return self._report(self._frame, self._viewpoint, last=True)
@@ -88,7 +88,7 @@ class CounterWatcher:
         self._processed_s = stamp_s
         viewpoint = self._viewpoint
         driven = self._drove or (self._driving and stamp_s - self._pose_s < ODOMETRY_LASTS_S)
-        if viewpoint is None or driven or not viewpoint.see(frame, self.settings):
+        if viewpoint is None or driven or not viewpoint.see(frame, self.settings, self.looks.enabled):
             self._suspended, self._drove = viewpoint is not None or driven, False
             self._inventory.clear()
             self.looks.reset()
@@ -107,7 +107,11 @@ class CounterWatcher:
         suspended, placement = self._suspended or viewpoint.lost, viewpoint.placement
         metric = placement.metric and not suspended
         hold_news = not suspended and self._update_looks(frame, viewpoint) and not last
-        listed = [] if suspended else list(self._inventory.report(hold_news))
+        listed = (
+            []
+            if suspended
+            else [x for x in self._inventory.report(hold_news) if not self.looks.is_pending(x[0])]
+        )
         summary = (suspended, metric, *((x.id, self.looks.name(x), action) for x, action in listed))
         news = any(action > Action.UNCHANGED for _, action in listed)
         if (

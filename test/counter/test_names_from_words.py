@@ -1,6 +1,9 @@
 """Nothing is enrolled: the real networks name real photos from the recipe book's words."""
 
+import cv2
+import pytest
 from scenes.filming import events
+from scenes.footage import clip, filmed, with_noise
 from scenes.groceries import photos, setting_down
 
 from har_nodes.counter.naming.vocabulary import Vocabulary, with_bundled_vectors
@@ -24,6 +27,23 @@ def run(frames, weights, **files):
 
 def announced(happenings):
     return [item for event in happenings if event.kind == EventKind.ITEM_MISSING for item in event.items]
+
+
+@pytest.mark.parametrize("with_milk", [True, False])
+def test_cereal_box_and_bowl_give_cereal_and_ask_for_milk_that_is_not_there(data, encoder_weights, with_milk):
+    paths = {
+        "milk": data / "freiburg" / "milk" / "MILK0006.png",
+        "bowl": data / "imagenet" / "n03775546_mixing_bowl.JPEG",
+        "cereal": data / "freiburg" / "cereal" / "CEREAL0009.png",
+    }
+    if not all(path.exists() for path in paths.values()):
+        pytest.skip("needs Freiburg Groceries and the ImageNet samples in HAR_DATA (see docs/data.md)")
+    names = list(paths)[not with_milk :]
+    frames = setting_down(data, *(cv2.imread(str(paths[name])) for name in names))
+    counters, scores, happenings = run(frames, encoder_weights)
+    assert events(counters) == [("ADD", name) for name in names]
+    assert scores[-1].recipe == "cereal"
+    assert ("milk" in scores[-1].missing, "milk" in announced(happenings)) == (not with_milk,) * 2
 
 
 def test_juice_carton_gives_juice_and_an_onion_is_none_of_the_books(data, encoder_weights):
@@ -73,3 +93,10 @@ def test_bundled_book_needs_no_text_side():
     vocabulary = Vocabulary(RecipeBook.load().objects, detector_classes(None), embed)
     assert vocabulary.name(embed(["a package of sugar"])[0]) == "sugar"
     assert vocabulary.shows_no_object(embed(["a wall clock"])[0])
+
+
+def test_clock_on_the_wall_of_a_real_room_is_never_listed(data, encoder_weights):
+    room = cv2.resize(clip(data / "home_video" / "fall_s1_15.mp4", 5.5)(0), (250, 250))
+    counters, _, _ = run(filmed(with_noise(room), 3, 10), encoder_weights)
+    assert len(counters) > 8
+    assert not any(counter.objects for counter in counters)

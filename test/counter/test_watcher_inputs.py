@@ -151,3 +151,9 @@ def test_names_are_joined(by_color, by_shape, name):
 def test_producible_names_leave_out_people_and_furniture():
     names = producible_names(["person", "chair", "wine_glass", "banana"], gallery())
     assert names == {"banana", *gallery().names}
+
+
+def test_wall_clock_is_not_listed():
+    frames = DrawnCounter({"cup": (400, 450), "milk": (150, 450)}, (), 2).frames()
+    counters = watch(detected(frames, lambda _: [("clock", CUP), ("bottle", MILK)]), enrolled=False)
+    assert {each.name for counter in counters for each in counter.objects} == {"bottle"}

@@ -8,12 +8,15 @@ import cv2
 import numpy as np
 
 from har_nodes.body import BONES_M, part
-from har_nodes.counter.naming.classes import LIVING, counter_name, is_credible
+from har_nodes.counter.naming.classes import LIVING, ON_A_WALL, counter_name, is_credible
 from har_nodes.counter.regions import Region, box_overlap
+from har_nodes.counter.thresholds import SAME_BOX
 from har_nodes.records import SEEN, Objects, Skeleton, Skeletons
 
 SKELETONS_LAST_S = 1.0
 OBJECTS_LAST_S = 2.5
+HAND = 0.3
+"""From the wrist to the knuckles, in forearms."""
 _LIMBS = [bone for bone in BONES_M if part(bone[1]) in ("elbow", "wrist", "knee", "ankle")]
 
 Masks = tuple[np.ndarray, np.ndarray]
@@ -29,8 +32,8 @@ class Detection:
     box: np.ndarray
 
     @property
-    def rules_out(self) -> bool:
-        return not counter_name(self.class_name)
+    def is_living(self) -> bool:
+        return self.class_name in LIVING
 
 
 class RecentDetections:
@@ -51,7 +54,11 @@ class RecentDetections:
         )
         stamp_s = record.header.stamp_s
         self._batches.append([Detection(stamp_s, x.name, x.probability, x.box_px * scale) for x in boxed])
-        things = (each for each in self._batches[-1] if not each.rules_out)
+        things = (
+            each
+            for each in self._batches[-1]
+            if counter_name(each.class_name) or each.class_name in ON_A_WALL
+        )
         self._unread.extend(sorted(things, key=lambda each: -each.probability))
 
     @property
@@ -64,12 +71,12 @@ class RecentDetections:
 
     def things(self, stamp_s: float) -> list[Detection]:
         """Return the newest detections of counter objects."""
-        return [each for each in self._recent(stamp_s, 1) if not each.rules_out]
+        return [each for each in self._recent(stamp_s, 1) if counter_name(each.class_name)]
 
     def at(self, region: Region, stamp_s: float) -> Detection | None:
         """Return the recent detection that fits `region` best, of any class."""
         fits = {each: box_overlap(each.box, region.box) for each in self._recent(stamp_s, 3)}
-        close = [each for each, fit in fits.items() if fit > 0.45]
+        close = [each for each, fit in fits.items() if fit > SAME_BOX]
         return max(close, key=lambda each: (each.stamp_s, fits[each] * each.probability), default=None)
 
     def bodies(self, stamp_s: float) -> Masks:
@@ -77,7 +84,7 @@ class RecentDetections:
         record = self._skeletons
         if record is not None and abs(stamp_s - record.header.stamp_s) >= SKELETONS_LAST_S:
             record = None
-        living = [each for each in self._recent(stamp_s, 1) if each.class_name in LIVING]
+        living = [each for each in self._recent(stamp_s, 1) if each.is_living]
         if self._bodies is None or self._bodies[0] != (record, living):
             self._bodies = (record, living), self._draw_bodies(record, [each.box for each in living])
         return self._bodies[1]
@@ -113,4 +120,6 @@ def _draw_limbs(mask: np.ndarray, skeleton: Skeleton, names: tuple[str, ...], sc
         cv2.fillConvexPoly(mask, cv2.convexHull(np.array(trunk, np.int32)), (1,))
     for upper, lower in _LIMBS:
         if (start := joints.get(upper)) and (end := joints.get(lower)):
+            if part(lower) == "wrist":  # The hand goes on where the forearm points.
+                end = (round(end[0] + HAND * (end[0] - start[0])), round(end[1] + HAND * (end[1] - start[1])))
             cv2.line(mask, start, end, (1,), int(math.dist(start, end) / 4) + 1)

@@ -7,20 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from har_nodes.counter.naming.classes import joined_name
+from har_nodes.counter.naming.classes import TABLEWARE, joined_name
 from har_nodes.counter.regions import Region
+from har_nodes.counter.thresholds import ALIKE, MAX_SIZE_RATIO
 from har_nodes.records import Action
 
 MAX_ITEMS = 64
-ALIKE = 0.2
-"""The `color_distance` under which two views are taken for the same object."""
-
-MAX_SIZE_RATIO = 8
 
 
 @dataclass(eq=False)
 class Item:
-    """An object. One with id 0 is not listed: it was seen only as it came or went."""
+    """An object. One with id 0 is not listed: a network says that it is none."""
 
     region: Region
     colors: np.ndarray
@@ -37,9 +34,7 @@ class Item:
     """When it left its place, if it has."""
     placed_s: float | None = None
     doubtful: bool = False
-    """It may be no object, so only turning up elsewhere is news. Added as such, it gets no id."""
-    crowded: bool = False
-    """It may even be part of a body, so it must turn up clear of any."""
+    """It may be no object, so only turning up elsewhere is news."""
 
     @property
     def name(self) -> str:
@@ -94,8 +89,7 @@ def mismatch(known: Item, seen: Item) -> float:
     if known.by_color and seen.by_color and known.by_color != seen.by_color:
         return math.inf
     one_color = bool(known.by_color and seen.by_color)
-    sure_of_shapes = min(known.shape_probability, seen.shape_probability) > 0.5
-    if sure_of_shapes and known.by_shape != seen.by_shape and not (one_color and known.name == seen.name):
+    if known.name != seen.name and {known.name, seen.name} <= TABLEWARE:
         return math.inf
     if abs(math.log(known.region.area / seen.region.area)) > math.log(MAX_SIZE_RATIO):
         return math.inf
@@ -140,24 +134,24 @@ class Inventory:
         if len(self.items) >= MAX_ITEMS:
             spare = (each for each in self.standing if not each.name and each.news is None)
             self.items.remove(next(spare, self.items[0]))
-        if not item.doubtful:
-            item.id = next(self._ids)
-        item.news = news
+        item.id, item.news = next(self._ids), news
         self.items.append(item)
 
     def place(self, item: Item, seen: Item, moved: bool) -> None:
         """Record that `item` now stands where `seen` does."""
+        if item not in self.items:
+            self.add(item)
         item.id = item.id or next(self._ids)
         item.region, item.colors, item.by_color = seen.region, seen.colors, item.by_color or seen.by_color
         item.placed_s = seen.placed_s
         item.call(seen.by_shape, seen.shape_probability)
-        item.lifted_s, item.hidden, item.buried, item.doubtful = None, False, False, False
+        item.lifted_s, item.hidden, item.buried, item.doubtful = None, False, False, seen.doubtful
         if item.news is not Action.ADD and (moved or item.news is Action.REMOVE):
             item.news = Action.MOVE if moved else None
 
-    def confirm(self, item: Item) -> None:
-        """List an object that was doubtful."""
-        item.id, item.doubtful = item.id or next(self._ids), False
+    def dismiss(self, item: Item) -> None:
+        """Stop listing what is no object. It is kept, so that it is not found again."""
+        item.id, item.news, item.doubtful = 0, None, True
 
     def exchange(self, former: Item, item: Item) -> None:
         """Record that `item` is not `former` in a new place after all."""
@@ -166,7 +160,7 @@ class Inventory:
         self.items.append(former)
 
     def remove(self, item: Item) -> None:
-        if item.doubtful or item.news is Action.ADD:
+        if item.doubtful or not item.id or item.news is Action.ADD:
             self.items.remove(item)
         else:
             item.news = Action.REMOVE

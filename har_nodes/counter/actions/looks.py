@@ -78,6 +78,11 @@ class ObjectLooks:
             look.taken = True
         return looks
 
+    def is_pending(self, item: Item) -> bool:
+        """Tell whether an unnamed shape in the first picture, such as a wall clock, still awaits its look."""
+        look = self._looks.get(item)
+        return self.enabled and item.doubtful and item.placed_s is None and not (look and look.judged)
+
     def name(self, item: Item) -> str:
         look = self._looks.get(item) if self.enabled else None
         if look is None or (not look.judged and look.placed_s is None):
@@ -113,15 +118,11 @@ class ObjectLooks:
             else:
                 look.name = enrolled or earlier.name
             earlier.earlier = None
-        if (
-            not look.judged
-            and item.news is Action.ADD
-            and not look.name
-            and vocabulary.shows_no_object(embedding)
-        ):
-            self._inventory.items.remove(item)
-        elif look.name:
-            self._inventory.confirm(item)
+        unproven = not look.judged and (item.doubtful or not (earlier or item.news is Action.MOVE))
+        if unproven and not look.name and vocabulary.shows_no_object(embedding):
+            self._inventory.dismiss(item)
+        elif item.id and (look.name or look.placed_s is not None):
+            item.doubtful = False
         look.judged = True
 
 

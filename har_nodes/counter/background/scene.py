@@ -17,6 +17,7 @@ from har_nodes.counter.regions import (
     strongest,
     without_blur,
 )
+from har_nodes.counter.thresholds import MOSTLY, NEARLY_ALL
 
 MAX_SHADE = 2.4
 """A shadow or a lamp changes brightness by at most this factor."""
@@ -89,10 +90,14 @@ class StillScene:
     def update_coarse_reference(self) -> None:
         self.coarse.expect(self._accepted, self.changed)
 
-    def edges(self, region: Region) -> Edges:
+    def edges(self, region: Region, earlier: np.ndarray | None = None) -> Edges:
+        """Compare with the still scene, or with an `earlier` one."""
         window = region.window(3)
         outline = region.outline.mask[window]
-        now, before = (spread(image[window], 2)[outline] for image in (self.now, self.before))
+        now, before = (
+            spread(image[window], 2)[outline]
+            for image in (self.now, self.before if earlier is None else earlier)
+        )
         return Edges(float(np.mean(now > 1.6 * before + 8)), float(np.mean(before > 1.6 * now + 8)))
 
     def only_light(self, region: Region) -> bool:
@@ -127,7 +132,7 @@ class StillScene:
         step = strongest(cv2.absdiff(self.now[window], self.before[window]))
         inside = region.mask[window]
         colored = filled(grow(grow(self.recolored[window] & inside, 2), -2))
-        if np.count_nonzero(colored) > 0.5 * region.area:
+        if np.count_nonzero(colored) > MOSTLY * region.area and Region(colored).solidity > NEARLY_ALL:
             inside = inside & colored
         mask = np.zeros_like(region.mask)
         mask[window] = without_blur(inside, step)

@@ -18,9 +18,8 @@ from har_nodes.counter.regions import (
     strongest,
     union,
 )
+from har_nodes.counter.thresholds import COMPACT, MAX_AREA_SHARE, MIN_AREA_PX, THICK
 
-MIN_AREA_PX = 30
-MAX_AREA_SHARE = 0.2
 MAX_ISLANDS = 40
 MIN_RIM = 12
 MIN_CONTRAST = 18
@@ -45,7 +44,11 @@ def islands(picture: np.ndarray, within: np.ndarray, near: np.ndarray) -> Iterat
 
 def has_shape(image: np.ndarray, region: Region) -> bool:
     """Tell a thing from a reflection, a fold or a sliver: it is compact, with an edge nearly all round."""
-    if region.area < 2 * MIN_AREA_PX or region.solidity < 0.7 or region.outline.area > 0.65 * region.area:
+    if (
+        region.area < 2 * MIN_AREA_PX
+        or region.solidity < COMPACT
+        or region.outline.area > THICK * region.area
+    ):
         return False
     window = region.window(3)
     rim = cv2.dilate(spread(image[window]), np.ones((3, 3), np.uint8))[region.outline.mask[window]]

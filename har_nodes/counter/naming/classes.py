@@ -23,13 +23,12 @@ NOT_ON_A_COUNTER = LIVING | {
 
 TABLEWARE = frozenset({"bowl", "cup", "fork", "knife", "spoon"})
 
-
-EXPECTED = TABLEWARE | {"bottle", "wine_glass", "person"}
+EXPECTED = TABLEWARE | ON_A_WALL | {"bottle", "wine_glass", "person"}
 
 
 def is_credible(class_name: str, probability: float) -> bool:
     """Ask less of a detection that a kitchen makes likely: a faint cup is one, a faint frisbee is a plate."""
-    return class_name not in ON_A_WALL and probability >= (0.2 if class_name in EXPECTED else 0.5)
+    return probability >= (0.2 if class_name in EXPECTED else 0.5)
 
 
 def counter_name(class_name: str) -> str:

@@ -52,8 +52,8 @@ LEAST_LEAD = 0.006
 SYNONYM_HANDICAP = 0.01
 DETECTOR_ADVANTAGE = 0.025
 """For a detection of probability 1."""
-NO_OBJECT_MARGIN = 0.01
-FAR_FROM_NAME = 0.025
+PLAINLY = 0.025
+"""How far a name must beat what is no object, and how far it may be behind the nearest when enrolled."""
 SYNONYM_COSINE = 0.915
 """Between two phrases: "müsli" and "cereal" are this close, "oat milk" and "yogurt" are not."""
 
@@ -107,14 +107,18 @@ class Vocabulary:
             scores[index] = weighed if detected in TABLEWARE else scores[index]
         best = int(scores.argmax())
         close = self._in_book & (scores > scores[best] - LEAST_LEAD)
-        if self._in_book[best] and scores[best] > no_object and (close.sum() == 1 or self._is_thing[best]):
+        if (
+            self._in_book[best]
+            and scores[best] > no_object + PLAINLY
+            and (close.sum() == 1 or self._is_thing[best])
+        ):
             return self._names[best]
         return detected if borne_out else ""
 
     def shows_no_object(self, embedding: np.ndarray) -> bool:
-        """Tell whether the picture is plainly of a body, a shadow or a bare surface."""
+        """Tell whether the picture is most like a body, a shadow or a bare surface."""
         cosines, no_object = self._cosines(embedding)
-        return bool(no_object > cosines.max() + NO_OBJECT_MARGIN)
+        return bool(no_object > cosines.max())
 
     def nearest(self, embedding: np.ndarray) -> str:
         """Return what the picture looks most like, in the book or not."""
@@ -122,7 +126,7 @@ class Vocabulary:
 
     def is_far_from(self, embedding: np.ndarray, name: str) -> bool:
         cosines, _ = self._cosines(embedding)
-        return bool(cosines[self._index[name]] < cosines.max() - FAR_FROM_NAME)
+        return bool(cosines[self._index[name]] < cosines.max() - PLAINLY)
 
     def _cosines(self, embedding: np.ndarray) -> tuple[np.ndarray, float]:
         """Return the cosine with each name, and with the nearest thing that is no object."""
