@@ -28,7 +28,7 @@ test: setup $(NETWORKS) lint
 lint: $(INSTALLED)-test
 	@$(WITH_ENV) ruff check . && ruff format --check . && mypy && lint-imports --no-cache --no-logo
 
-bench: setup $(NETWORKS) build/baseline-venv/installed build/solver-venv/installed
+bench: setup $(NETWORKS) build/baseline-venv/installed $(if $(filter solver,$(or $(TOPICS),solver)),build/solver-venv/installed)
 	@$(WITH_ENV) benchmarks/run.sh
 
 setup: build/colcon/built

@@ -1,6 +1,8 @@
 """The one loop that times every contender on video files, decoding included."""
 
+import itertools
 import json
+import math
 import resource
 import sys
 import time
@@ -16,17 +18,21 @@ def frames(path):
         yield result[1], capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
 
 
-def measure_clips(look, paths, read=frames):
-    """Print as JSON what `look(image, stamp_s)` costs and finds: a person's keypoints, or None."""
-    clips, first_answer = {}, None
+def measure_clips(look, paths, read=frames, timed_s=math.inf):
+    """Print as JSON what `look(image, stamp_s)` costs and finds: a person's keypoints, or None.
+
+    Each pass is stamped hours after the last, so that nothing carries over from the warm-up.
+    """
+    clips, first_answer, starts_s = {}, None, itertools.count(0, 10_000)
     for path in paths:
-        for _, (image, stamp_s) in zip(range(WARM_UP_FRAMES), read(path), strict=False):
-            look(image, stamp_s)
+        start_s = next(starts_s)
+        for image, stamp_s in itertools.islice(read(path), WARM_UP_FRAMES):
+            look(image, start_s + stamp_s)
             first_answer = first_answer or time.time()
-        keypoints, latencies_s, started_s = [], [], time.process_time()
-        for image, stamp_s in read(path):
+        keypoints, latencies_s, start_s, started_s = [], [], next(starts_s), time.process_time()
+        for image, stamp_s in itertools.takewhile(lambda frame: frame[1] < timed_s, read(path)):
             before_s = time.perf_counter()
-            keypoints.append(look(image, stamp_s))
+            keypoints.append(look(image, start_s + stamp_s))
             latencies_s.append(time.perf_counter() - before_s)
         clips[path] = {
             "cpu_s": time.process_time() - started_s,

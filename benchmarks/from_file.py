@@ -1,4 +1,7 @@
-"""CPU per frame from video files: our whole pipeline beside stock and tuned Ultralytics, in one run."""
+"""CPU per frame from video files: our whole pipeline beside what a user would write, in one run.
+
+HAR_VIDEOS, the folder of listed video (see docs/data.md), adds a sample of its Charades clips.
+"""
 
 import json
 import os
@@ -19,7 +22,7 @@ from file_timing import frames, measure_clips
 from har_nodes.fusion.pipeline import Pipeline, replay
 from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.recordings.video import read_video
-from har_nodes.records import Action, Activity, Counter, Frame, Header, Skeletons, State
+from har_nodes.records import Activity, Frame, Header, Skeletons, State
 
 HOME_VIDEO = Path(os.environ["HAR_DATA"]) / "home_video"
 WORK = Path("build/bench")
@@ -27,10 +30,13 @@ BASELINE = ["build/baseline-venv/bin/python", "benchmarks/baseline.py"]
 CONTENDERS = {
     "(a) stock": [*BASELINE, "stock", str(WORK), "file"],
     "(b) tuned": [*BASELINE, "tuned", str(WORK), "file"],
+    "(c) pose and SigLIP 2": [*BASELINE, "words", str(WORK), "file"],
     "har_nodes": [sys.executable, __file__, "auto"],
     "har_nodes, ONNX Runtime": [sys.executable, __file__, "onnxruntime"],
 }
+PEERS = list(CONTENDERS)[:3]
 MOVING = ("s3_19.mp4", "fall_s1_15.mp4", "s1_10.mp4", "s3_07.mp4")
+CHARADES_STEP = 10
 
 
 def ours(runtime, paths):
@@ -38,7 +44,7 @@ def ours(runtime, paths):
 
     def look(image, stamp_s):
         records = list(pipeline.update(Frame(Header(round(stamp_s * 1e9)), image)))
-        people = next(record.skeletons for record in records if isinstance(record, Skeletons))
+        people = next((record.skeletons for record in records if isinstance(record, Skeletons)), ())
         best = max(people, key=lambda person: person.confidence, default=None)
         return best and np.column_stack([best.joints_px, best.joint_confidences]).tolist()
 
@@ -75,67 +81,40 @@ def joints_in_place(found, reference):
 
 def compare(scenes):
     results, paths = {}, [path for clips in scenes.values() for path in clips]
+    moment = empty_room("moment.mp4", 3)
     for name, command in CONTENDERS.items():
         # A first run exports what needs exporting, and brings the libraries into the disk cache.
-        subprocess.run([*command, empty_room("moment.mp4", 3)], check=True, capture_output=True)
+        subprocess.run([*command, moment], check=True, capture_output=True)
         started = time.time()
         results[name] = json.loads(
             subprocess.run([*command, *paths], check=True, stdout=subprocess.PIPE).stdout
         )
         results[name]["start_s"] = results[name]["first_answer"] - started
-    print("| Scene | Contender | CPU ms a frame | (a) / this | (b) / this | p95 ms | Found | Joints as (a) |")
-    print("|---|---|---|---|---|---|---|---|")
-    for scene, clips in scenes.items():
-        keypoints, latencies_s = (
-            {
-                name: [item for clip in clips for item in result["clips"][clip][key]]
-                for name, result in results.items()
-            }
-            for key in ("keypoints", "latencies_s")
-        )
-        cpu_ms = {
-            name: 1000 * sum(result["clips"][clip]["cpu_s"] for clip in clips) / len(keypoints[name])
-            for name, result in results.items()
-        }
+    columns = ("CPU ms a frame", "(a) / this", "(b) / this", "(c) / this", "p95 ms", "Found", "Joints as (a)")
+    print(f"| Scene | Contender | {' | '.join(columns)} |\n|{'---|' * (2 + len(columns))}")
+    for scene, paths in scenes.items():
+        clips = {name: [result["clips"][path] for path in paths] for name, result in results.items()}
+        # The peers ran on the start of each clip. Their cost for a frame is weighted by the clip's length.
+        lengths, timed = ([len(one["keypoints"]) for one in clips[name]] for name in ("har_nodes", PEERS[0]))
+        cpu_ms, keypoints = {}, {}
+        for name, own in clips.items():
+            cpu_ms[name] = 1000 * np.average(
+                [one["cpu_s"] / len(one["keypoints"]) for one in own], 0, lengths
+            )
+            keypoints[name] = [
+                x for one, count in zip(own, timed, strict=True) for x in one["keypoints"][:count]
+            ]
         for name, cost_ms in cpu_ms.items():
+            ratios = " | ".join(f"{cpu_ms[peer] / cost_ms:.1f}" for peer in PEERS)
+            p95_ms = 1000 * np.percentile([x for one in clips[name] for x in one["latencies_s"]], 95)
             print(
-                f"| {scene} | {name} | {cost_ms:.1f} | {cpu_ms['(a) stock'] / cost_ms:.1f} "
-                f"| {cpu_ms['(b) tuned'] / cost_ms:.1f} | {1000 * np.percentile(latencies_s[name], 95):.0f} "
+                f"| {scene} | {name} | {cost_ms:.1f} | {ratios} | {p95_ms:.0f} "
                 f"| {np.mean([bool(found) for found in keypoints[name]]):.0%} "
-                f"| {joints_in_place(keypoints[name], keypoints['(a) stock'])} |"
+                f"| {joints_in_place(keypoints[name], keypoints[PEERS[0]])} |"
             )
     print("\n| Contender | Peak memory MB | First answer s |\n|---|---|---|")
     for name, result in results.items():
         print(f"| {name} | {result['memory_mb']:.0f} | {result['start_s']:.1f} |")
-
-
-def answers(path, every_frame):
-    said, events = [], []
-    for record in replay(path, every_frame=every_frame):
-        if isinstance(record, Activity):
-            said.append((record.label, record.posture))
-        elif isinstance(record, Counter):
-            events += [
-                (thing.name, thing.action.name) for thing in record.objects if thing.action >= Action.ADD
-            ]
-    return said, events
-
-
-def agreement():
-    same, differing = [], []
-    clips = sorted([*HOME_VIDEO.glob("*.mp4"), *(HOME_VIDEO.parent / "tabletop_video").glob("*.mp4")])
-    for path in clips:
-        (said, events), (reference, reference_events) = answers(path, False), answers(path, True)
-        if path.parent == HOME_VIDEO:
-            same += [first == second for first, second in zip(said, reference, strict=True)]
-        if events != reference_events:
-            differing.append(f"{path.name}: {events} for {reference_events}")
-    print(f"\nAgreement with --every-frame in label and posture: {np.mean(same):.1%} of {len(same)} frames.")
-    print(
-        f"The same counter events in {len(clips) - len(differing)} of {len(clips)} clips.",
-        *differing,
-        sep="\n",
-    )
 
 
 def entrance():
@@ -153,12 +132,12 @@ if __name__ == "__main__":
     if len(sys.argv) > 1:
         ours(sys.argv[1], sys.argv[2:])
     else:
-        compare(
-            {
-                "moving person": [str(HOME_VIDEO / name) for name in MOVING],
-                "still person": [str(HOME_VIDEO / "s3_15.mp4")],
-                "empty room": [empty_room("empty.mp4")],
-            }
-        )
+        scenes = {
+            "moving person": [str(HOME_VIDEO / name) for name in MOVING],
+            "still person": [str(HOME_VIDEO / "s3_15.mp4")],
+            "empty room": [empty_room("empty.mp4")],
+        }
+        if videos := os.environ.get("HAR_VIDEOS"):
+            scenes["Charades"] = sorted(map(str, Path(videos, "charades").glob("*.mp4")))[::CHARADES_STEP]
+        compare(scenes)
         entrance()
-        agreement()

@@ -21,15 +21,17 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from har_nodes.demo.wiring import enter_private_network
+from har_nodes.fusion.stages import STAGES
 from har_nodes.ros.listen import command_node
 from har_nodes.ros.player import image_message
 
 TOPIC = "camera/image_raw"
 RATE_HZ = 30
+NODES = ",".join(STAGES)
 HOME_VIDEO = Path(os.environ["HAR_DATA"]) / "home_video"
 
 
-def har(*parameters, nodes="skeleton,object,motion,fusion"):
+def har(*parameters, nodes=NODES):
     settings = [word for setting in (f"image_topic:={TOPIC}", *parameters) for word in ("-p", setting)]
     return [sys.executable, "-m", "har_nodes", "run", "--nodes", nodes, "--ros-args", *settings]
 
@@ -63,12 +65,13 @@ class Case:
     name: str
     commands: list
     images: object = lambda: one_person("fall_s1_15.mp4")
-    duration_s: float = 15
+    duration_s: float = 12
 
 
 CASES = [
     Case("(a) stock", [baseline("stock")]),
     Case("(b) tuned", [baseline("tuned")]),
+    Case("(c) pose and SigLIP 2", [baseline("words")]),
     Case("har_nodes, one minute", [har()], duration_s=60),
     Case("har_nodes, ONNX Runtime", [har("runtime:=onnxruntime")]),
     Case("har_nodes, 1280x720", [har()], lambda: one_person("s1_10.mp4")),
@@ -77,9 +80,7 @@ CASES = [
     Case("har_nodes, cpu_budget 0.25, ten people", [har("cpu_budget:=0.25")], lambda: crowd(5, 2)),
     Case("har_nodes, cpu_budget 0.25", [har("cpu_budget:=0.25")]),
     Case("har_nodes, cpu_budget 0.1", [har("cpu_budget:=0.1")]),
-    Case(
-        "har_nodes, four processes", [har(nodes=name) for name in ("skeleton", "object", "motion", "fusion")]
-    ),
+    Case("har_nodes, five processes", [har(nodes=name) for name in STAGES]),
 ]
 
 
@@ -128,7 +129,7 @@ def measure(case):
         try:
             spin(60, lambda: latencies_s)
             start_s = time.monotonic() - started_s
-            spin(2)
+            spin(3)
             first, cpu_s = len(camera.sent_ns), -sum(sum(process.cpu_times()[:2]) for process in processes)
             spin(case.duration_s)
             sent_ns = camera.sent_ns[first:]

@@ -1,4 +1,4 @@
-"""Memory of the four nodes over an hour of looped input, played as fast as they answer.
+"""Memory of the nodes over an hour of looped input, played as fast as they answer.
 
 Reads HAR_DATA and HAR_WEIGHTS. `python benchmarks/soak.py [MINUTES]`; the hour takes several minutes.
 """
