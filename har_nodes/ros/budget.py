@@ -1,7 +1,7 @@
 """Keeps the process within `cpu_budget`, by giving up first what helps the answer least.
 
-With CPU to spare, every network runs at its own rate. Without, each is held to its share, and frames are
-answered from the last results. Only when that is still too much are frames skipped.
+With CPU to spare, every network runs at its own rate. Without, each is held to its share, and optical flow
+fills in. When that is still too much, some frames get the last answer again or, if even that is dear, none.
 """
 
 import math
@@ -15,6 +15,7 @@ from har_nodes.fusion.stages.stage import BUDGET_SHARES
 # Seconds of the budget: what may be saved up, what may be owed before frames are skipped, and at all.
 _SAVED_S, _OWED_S, _MOST_OWED_S = 0.5, 1.0, 3.0
 _MAX_REST_S = 0.8
+_CAMERA_HZ, _REPEATS_SHARE = 30, 0.3
 _POLL_S = 0.1
 _MAX_JOBS_IN_A_ROW = 3
 _ASKING_S = 2.0
@@ -84,6 +85,7 @@ class Budget:
         self._jobs, self._cpu_budget, self._share = jobs, cpu_budget, share
         self._lock = threading.Lock()
         self._last_runs: dict[str, tuple[float, float, float]] = {}
+        self._repeat_s: float | None = None
         self.restart()
 
     def restart(self) -> None:
@@ -92,13 +94,21 @@ class Budget:
         self._debt_s = 0.0
 
     def affords(self, task: str, used_s: float) -> bool:
-        """Tell whether the network for `task`, which has taken `used_s` of CPU in all, may run now."""
+        """Tell whether `task`, which has taken `used_s` of CPU in all, may run now."""
         now_s = time.monotonic()
         known_s, cost_s, ran_s = self._last_runs.setdefault(task, (used_s, 0.0, now_s))
         if used_s != known_s:
             cost_s, ran_s = used_s - known_s, self._wall_s
             self._last_runs[task] = used_s, cost_s, ran_s
         return self._debt_s <= 0 or (now_s - ran_s) * BUDGET_SHARES[task] * self._cpu_budget() >= cost_s
+
+    @property
+    def affords_repeats(self) -> bool:
+        """Whether to receive the frames that come during a rest, and answer each as the last."""
+        return (self._repeat_s or 0.0) * _CAMERA_HZ <= _REPEATS_SHARE * self._share * self._cpu_budget()
+
+    def note_repeat(self, cost_s: float) -> None:
+        self._repeat_s = min(cost_s, self._repeat_s or cost_s)
 
     def rest_s(self) -> float:
         """Return how long to rest after a frame. Never so long that the input seems lost."""

@@ -15,7 +15,7 @@ from rclpy.parameter import Parameter
 from har_nodes.errors import HarError
 from har_nodes.fusion.router import Router, Runner
 from har_nodes.fusion.stages import STAGES
-from har_nodes.fusion.stages.stage import CameraSettings, Job, Mode, NoInput
+from har_nodes.fusion.stages.stage import CameraSettings, Job, Mode, NoInput, SkippedFrame
 from har_nodes.messages.clock import LiveClock, restamped
 from har_nodes.messages.convert import to_record
 from har_nodes.records import TOPICS, Counter, Frame, RobotPose
@@ -155,8 +155,15 @@ class Process:
             self._diagnostics.publish(report)
 
     def _work(self, records: Iterable[Any], second_camera: bool) -> None:
+        can_repeat = not second_camera and {"skeleton", "fusion"} <= {node.stage_name for node in self._nodes}
+        rest_ends_s = cpu_s = 0.0
         for record in records:
             if not self._nodes[0].settings.enabled:
+                continue
+            if isinstance(record, Frame) and time.monotonic() < rest_ends_s:
+                self._follow(self._router.route(SkippedFrame(record.header)))
+                self._budget.note_repeat(time.thread_time() - cpu_s)
+                cpu_s = time.thread_time()
                 continue
             # A recorded `/har/…` message goes out as if its node had made it.
             for runner in self._router.runners:
@@ -165,7 +172,10 @@ class Process:
             routed = self._router.route(record, second_camera)
             self._follow(one for one in routed if not (second_camera and isinstance(one, Frame)))
             if isinstance(record, Frame) and (rest_s := self._budget.rest_s()):
-                self._halt.wait(rest_s)
+                if can_repeat and self._budget.affords_repeats:
+                    rest_ends_s, cpu_s = time.monotonic() + rest_s, time.thread_time()
+                else:
+                    self._halt.wait(rest_s)
 
     def _defer(self, runner: Runner, job: Job) -> None:
         self._jobs.submit(

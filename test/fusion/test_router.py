@@ -12,7 +12,7 @@ from har_nodes.counter.watcher import CounterWatcher
 from har_nodes.fusion.pipeline import Pipeline
 from har_nodes.fusion.router import Router
 from har_nodes.fusion.stages import STAGES
-from har_nodes.fusion.stages.stage import CameraSettings, Stage
+from har_nodes.fusion.stages.stage import CameraSettings, NoInput, SkippedFrame, Stage
 from har_nodes.messages.clock import LONG_GAP_NS
 from har_nodes.recordings.sources import read_source
 from har_nodes.records import (
@@ -23,6 +23,7 @@ from har_nodes.records import (
     Event,
     Frame,
     Header,
+    People,
     RecipeScores,
     Skeletons,
     State,
@@ -177,3 +178,18 @@ def test_failing_counter_is_reported_and_restarted_while_people_are_answered(
     assert [one.state >= State.UNKNOWN for one in only(Activity, answers)] == [True] * 8
     assert "the motion stage failed and was restarted: ZeroDivisionError: no counter" in caplog.text
     assert only(Counter, answers)[-1].header.stamp_ns > frames[3].header.stamp_ns
+
+
+def test_skipped_frame_gets_the_last_answer_only_while_that_is_recent(demo):
+    router, skeletons = Router.offline({"nodes": "fusion"}), only(Skeletons, demo)[0]
+    (answer,) = only(Activity, router.route(at(skeletons, START_NS)))
+
+    def repeated(after_ns):
+        return only(Activity | People, router.route(SkippedFrame(Header(START_NS + after_ns))))
+
+    activity, people = repeated(33 * MS)
+    assert activity.header == people.people[0].header == Header(START_NS + 33 * MS, answer.header.frame_id)
+    assert (activity.state, activity.person_id) == (answer.state, answer.person_id)
+    assert not repeated(900 * MS)
+    list(router.route(NoInput(Header(START_NS + 40 * MS))))
+    assert not repeated(66 * MS)

@@ -82,3 +82,10 @@ def test_counter_gets_every_turn_that_people_do_not_need(computer):
     assert jobs.is_free(urgent=False)
     assert jobs.is_free(urgent=True)
     assert jobs.is_free(urgent=False)
+
+
+@pytest.mark.parametrize(("cores", "repeats"), [(0.25, True), (0.05, False)])
+def test_answers_are_repeated_only_where_that_takes_little_from_the_networks(computer, cores, repeats):
+    limit = Budget(SlowJobs(lambda: cores), lambda: cores, 1.0)
+    limit.note_repeat(0.001)
+    assert limit.affords_repeats == repeats

@@ -3,12 +3,20 @@
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import Field
 
 from har_nodes.classifier.model import Model, taught_model_path
 from har_nodes.fusion.fusion import Fusion, FusionSettings
-from har_nodes.fusion.stages.stage import CameraSettings, NoInput, RecipeFileSettings, Stage, WeightsSettings
+from har_nodes.fusion.stages.stage import (
+    CameraSettings,
+    NoInput,
+    RecipeFileSettings,
+    SkippedFrame,
+    Stage,
+    WeightsSettings,
+)
 from har_nodes.fusion.stages.watched_files import WatchedFiles, load_book, optional_path
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.records import (
@@ -28,6 +36,7 @@ from har_nodes.records import (
 )
 
 _NO_INPUT_PERIOD_S = 1.0
+_REPEATED_NS = 500_000_000
 # All on top of `input_timeout_s`: until the lack of objects or the counter is told, until that of embeddings
 # is told while someone is in view, and until a recipe ends.
 _SLOW_INPUT_GRACE_S = 0.75
@@ -49,7 +58,7 @@ class FusionStageSettings(FusionSettings, RecipeFileSettings, WeightsSettings, C
 
 class FusionStage(Stage[FusionStageSettings]):
     SETTINGS, CPU_SHARE = FusionStageSettings, 0.07
-    TAKES = (Skeletons, Objects, Embedding, Counter, NoInput)
+    TAKES = (Skeletons, Objects, Embedding, Counter, NoInput, SkippedFrame)
     GIVES = (Activity, People, Event, RecipeScores, Label)
 
     def start(self) -> None:
@@ -57,15 +66,21 @@ class FusionStage(Stage[FusionStageSettings]):
         self._book_file, book = load_book(self.settings.recipes)
         self._fusion, self._labels = Fusion(model, book, self.settings), model.labels
         self._heard_s: dict[type, float] = {}
+        self._latest: list[Activity | People] = []
         self._had_counter = False
-        self._periods_s = dict.fromkeys((Objects, Embedding), 0.0)
+        self._periods_s = dict.fromkeys((Objects, Embedding, Counter), 0.0)
         self._said_no_input_s = -math.inf
 
-    def update(self, record: Observation | NoInput) -> Sequence[Answer]:
+    def update(self, record: Observation | NoInput | SkippedFrame) -> Sequence[Answer]:
+        if isinstance(record, SkippedFrame):
+            return self._repeated(record.header.stamp_ns)
         if isinstance(record, NoInput):
+            self._latest = []
             self._said_no_input_s = time.monotonic()
             return self._fusion.lose_skeletons(record.header, forget=record.lasting)
         answers = self._fusion.update(record)
+        if isinstance(record, Skeletons):
+            self._latest = [answer for answer in answers if isinstance(answer, Activity | People)]
         self._hear(record)
         self.health.report("model", "\n".join(self._fusion.notes))
         return answers
@@ -102,6 +117,18 @@ class FusionStage(Stage[FusionStageSettings]):
     def _use_book(self, book_file: WatchedFiles, book: RecipeBook) -> None:
         self._book_file = book_file
         self._fusion.use_book(book)
+
+    def _repeated(self, stamp_ns: int) -> Sequence[Answer]:
+        """Return the latest answers for a later frame, while they are recent."""
+        if not (self._latest and 0 < stamp_ns - self._latest[0].header.stamp_ns <= _REPEATED_NS):
+            return []
+        header = Header(stamp_ns, self._latest[0].header.frame_id)
+        return [
+            People(header, tuple(replace(one, header=header) for one in answer.people))
+            if isinstance(answer, People)
+            else replace(answer, header=header)
+            for answer in self._latest
+        ]
 
     def _hear(self, record: Observation) -> None:
         now_s = time.monotonic()

@@ -1,5 +1,6 @@
 """Images, with odometry, skeletons and objects if there are any, in; /har/counter out."""
 
+import time
 from collections.abc import Sequence
 
 from pydantic import Field
@@ -43,6 +44,7 @@ class MotionStage(Stage[MotionStageSettings]):
         self._book_file, self._book = load_book(settings.recipes)
         self._watcher = CounterWatcher(settings, Gallery(), None)
         self._worded_book: RecipeBook | None = None
+        self._cpu_s = 0.0
         self._find_encoder()
         self._load(settings)
 
@@ -65,7 +67,12 @@ class MotionStage(Stage[MotionStageSettings]):
             and (self.settings.recipes or self._gallery.names)
         ):
             self.health.report("recipe names", self._unknown_names)
+        if isinstance(record, Frame) and not (self._is_set_up or self.mode.affords("counter", self._cpu_s)):
+            return []
+        before_s = time.thread_time()
         counter = self._watcher.update(record)
+        if isinstance(record, Frame):
+            self._cpu_s += time.thread_time() - before_s
         if self._finder and isinstance(record, Frame) and (objects := self._finder.update(record)):
             self._watcher.update(objects)
         return [each for each in (counter, self._next_job()) if each]
@@ -112,6 +119,14 @@ class MotionStage(Stage[MotionStageSettings]):
     def _use_book(self, book_file: WatchedFiles, book: RecipeBook) -> None:
         self._book_file, self._book = book_file, book
         self._unnamed_without_encoder = book.unknown_names(producible_names(self._class_names, self._gallery))
+
+    @property
+    def _is_set_up(self) -> bool:
+        """A counter that the user has set up gets every frame. Otherwise people come first."""
+        settings = self.settings
+        return bool(
+            settings.recipes or settings.counter_camera or settings.counter_fixed or self._gallery.names
+        )
 
     @property
     def _uses_encoder(self) -> bool:

@@ -11,8 +11,8 @@ from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.records import Header
 from har_nodes.settings import Settings
 
-# What each network is sure of, of a `cpu_budget` that is too small for all. The rest goes to the frames.
-BUDGET_SHARES = {"encoder": 0.4, "pose": 0.22, "detect": 0.05}
+# What each task is sure of, of a `cpu_budget` that is too small for all. The rest goes to the frames.
+BUDGET_SHARES = {"encoder": 0.4, "pose": 0.22, "detect": 0.04, "counter": 0.04}
 
 
 class ProcessSettings(Settings):
@@ -73,7 +73,7 @@ class Mode:
     """Whether the frames come from a sensor, whose noise never lets two be the same."""
     topic_name: Callable[[str], str] = "/{}".format
     affords: Callable[[str, float], bool] = lambda task, used_s: True
-    """Whether `cpu_budget` allows a run of the network for a task, given the CPU time that it has used."""
+    """Whether `cpu_budget` allows a task of BUDGET_SHARES just now, given the CPU time that it has used."""
     can_take_job: Callable[[], bool] = lambda: True
     """A stage gives a `Job` only while this is true, so that none waits and goes stale."""
 
@@ -92,6 +92,13 @@ class NoInput:
     header: Header
     lasting: bool = True
     """False while it may be a flicker, or someone who brushes past the lens: people are then remembered."""
+
+
+@dataclass(frozen=True)
+class SkippedFrame:
+    """Takes the place of a frame that `cpu_budget` leaves no time to look at."""
+
+    header: Header
 
 
 SettingsT = TypeVar("SettingsT", bound=CameraSettings)
