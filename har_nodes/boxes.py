@@ -21,3 +21,14 @@ def iou(first: np.ndarray, second: np.ndarray) -> float:
     """Return the intersection over the union."""
     shared = _shared_area(first, second)
     return shared / max(area(first) + area(second) - shared, 1e-9)
+
+
+def width_per_height(box: np.ndarray) -> float:
+    left, top, right, bottom = box.tolist()
+    return (right - left) / max(bottom - top, 1e-9)
+
+
+def rise(box: np.ndarray, earlier: np.ndarray) -> float:
+    """Return how far the top has risen, as a share of the larger box's longer side."""
+    (left, top, right, bottom), (was_left, was_top, was_right, was_bottom) = box.tolist(), earlier.tolist()
+    return (was_top - top) / max(right - left, bottom - top, was_right - was_left, was_bottom - was_top, 1.0)

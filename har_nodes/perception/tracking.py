@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from har_nodes.boxes import overlap
+from har_nodes.boxes import area, overlap
 from har_nodes.records import SEEN
 
 _MEMORY_S = 2.5
@@ -26,6 +26,7 @@ _DUPLICATE_DISTANCE = 0.06
 # A detection goes to a held track, or to what may be a part of someone, only if no other track suits it.
 _HELD_COST, _PART_COST = 0.3, 1.0
 _BESIDE, _BESIDE_CONFIDENCE = 0.4, 0.75
+_WITHIN = 0.85
 _SPREAD = np.array([(0.5, 0.5), *itertools.product((0.2, 0.4, 0.6, 0.8), repeat=2)])
 
 
@@ -159,6 +160,8 @@ class Tracker:
         for detection in (detections[column] for column in sorted(free_sightings)):
             # The network reads one lying body as several, each with joints of its own.
             whole = next((track for track in down if _is_beside(detection, track)), None)
+            if whole and _is_within(detection, whole.now):
+                continue
             if detection.confidence >= max(new_confidence, _BESIDE_CONFIDENCE if whole else 0):
                 tracks.append(Track(next(self._ids), detection, stamp_s, stamp_s, detection.center_px, whole))
         self._tracks = tracks
@@ -167,6 +170,10 @@ class Tracker:
 def _is_beside(detection: PoseDetection, body: Track) -> bool:
     reach_px = (body.now.box_px[2:] - body.now.box_px[:2]) / 2 + _BESIDE * body.size_px
     return bool((np.abs(detection.center_px - body.now.center_px) < reach_px).all())
+
+
+def _is_within(detection: PoseDetection, body: PoseDetection) -> bool:
+    return area(detection.box_px) < area(body.box_px) and overlap(detection.box_px, body.box_px) > _WITHIN
 
 
 def _joins_its_whole(part: Track, stamp_s: float) -> bool:
