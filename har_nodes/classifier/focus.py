@@ -1,8 +1,12 @@
-"""The main person, whom `/activity`, training and teaching are about: the nearest, until displaced."""
+"""The main person, whom `/activity`, training and teaching are about: the nearest, until displaced.
+
+Someone who has moved comes before any figure that never has.
+"""
 
 import math
 from collections.abc import Sequence
 
+from har_nodes.classifier.movement import Movement
 from har_nodes.records import Skeleton
 
 _CLEARLY_NEARER = 1.25
@@ -13,9 +17,14 @@ class Focus:
     def __init__(self) -> None:
         self._person_id = 0
         self._challenged_s: float | None = None
+        self._movements: dict[int, Movement] = {}
 
     def update(self, people: Sequence[Skeleton], stamp_s: float) -> Skeleton:
         """Return one of `people`, who are at least one."""
+        self._movements = {one.id: self._movements.get(one.id) or Movement() for one in people}
+        for person in people:
+            self._movements[person.id].update(person, stamp_s)
+        people = [one for one in people if self._movements[one.id].has_moved] or people
         by_range = all(person.position_m[2] > 0 for person in people)
         nearness = {one: 1 / float(one.position_m[2]) if by_range else _size_px(one) for one in people}
         nearest = max(people, key=nearness.__getitem__)

@@ -1,0 +1,38 @@
+"""Whether a figure has ever moved. A picture never does, however the camera moves."""
+
+import numpy as np
+
+from har_nodes.records import MAX_COORDINATE, Skeleton
+
+_SURE_JOINT, _LEAST_JOINTS = 0.8, 4
+_MOVED = 0.3  # Of the joints' spread: how far one must be from where it first was.
+_LASTING_S = 0.25
+
+
+class Movement:
+    """Compares the pose with the first one, whatever their place and size in the picture."""
+
+    def __init__(self) -> None:
+        self.has_moved = False
+        self._first = np.zeros(0, complex)
+        self._still_s = 0.0
+
+    def update(self, person: Skeleton, stamp_s: float) -> None:
+        if self.has_moved or len(person.joints_px) != len(person.joint_confidences):
+            return
+        sure = (person.joint_confidences >= _SURE_JOINT) & (np.abs(person.joints_px) < MAX_COORDINATE).all(
+            axis=1
+        )
+        if sure.sum() < _LEAST_JOINTS:
+            return
+        points = np.where(sure, person.joints_px[:, 0] + 1j * person.joints_px[:, 1], np.nan)
+        shared = sure & np.isfinite(self._first) if len(self._first) == len(points) else np.zeros(0, bool)
+        if shared.sum() < _LEAST_JOINTS:
+            self._first, self._still_s = points, stamp_s
+        elif np.abs(_standardized(points[shared]) - _standardized(self._first[shared])).max() < _MOVED:
+            self._still_s = stamp_s
+        self.has_moved = stamp_s - self._still_s > _LASTING_S
+
+
+def _standardized(points: np.ndarray) -> np.ndarray:
+    return (points - points.mean()) / max(points.std(), 1e-6)
