@@ -27,13 +27,16 @@ _MAIN_PERSON_PRIORITY = 2.0
 
 class EncoderSettings(RuntimeSettings):
     encoder_rate_hz: float = Field(
-        1.0, ge=0.05, le=30, description="Most looks of the encoder a second, shared by everyone in view."
+        1.0,
+        ge=0.05,
+        le=30,
+        description="Most close looks a second, shared by all. Wide looks are extra.",
     )
 
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """A crop of one person that waits for the encoder."""
+    """A crop of one person, or of a place, that waits for the encoder."""
 
     header: Header
     person_id: int
