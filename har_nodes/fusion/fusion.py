@@ -8,7 +8,9 @@ from har_nodes.classifier.decision import DecisionSettings
 from har_nodes.classifier.focus import Focus
 from har_nodes.classifier.model import Model
 from har_nodes.fusion.episodes import ActivityEpisodes, RecipeEpisodes
+from har_nodes.fusion.presence import Presence
 from har_nodes.fusion.recognizer import Recognizer
+from har_nodes.perception.surroundings import NO_PERSON_ID
 from har_nodes.recipes.book import RecipeBook
 from har_nodes.recipes.scorer import RecipeScorer, RecipeSettings
 from har_nodes.records import (
@@ -42,6 +44,7 @@ class Fusion:
         self.use_model(model)
         self.use_book(book)
         self._activities, self._recipes, self._focus = ActivityEpisodes(), RecipeEpisodes(), Focus()
+        self._presence = Presence()
         self._last_skeletons: Header | None = None
         self._last_counter: Header | None = None
         self._objects: Objects | None = None
@@ -50,8 +53,8 @@ class Fusion:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the model has to do without, on this input."""
-        return self._recognizer.notes
+        """What the model has to do without, on this input, and what is wrong with the camera."""
+        return self._recognizer.notes + self._presence.notes
 
     def use_model(self, model: Model) -> None:
         self._recognizer = Recognizer(model, self._settings)
@@ -69,6 +72,8 @@ class Fusion:
             return self._on_counter(observation)
         if isinstance(observation, Objects):
             self._objects = observation
+        elif observation.person_id == NO_PERSON_ID:
+            self._presence.remember(observation)
         else:
             self._recognizer.remember(observation)
         return []
@@ -97,14 +102,19 @@ class Fusion:
         answers: list[Answer] = []
         if last and header.stamp_s - last.stamp_s > self._settings.input_timeout_s:
             answers += self.forget_people()
-        people = tuple(map(self._with_recipe, self._recognizer.update(skeletons, self._objects)))
+        skeletons, postures, fallen, events = self._presence.update(skeletons, self._objects)
+        people = tuple(
+            self._with_recipe(replace(person, posture=postures[person.person_id]))
+            for person in self._recognizer.update(skeletons, self._objects)
+        )
         self._last_skeletons = header
         if people:
             main = self._focus.update(skeletons.skeletons, header.stamp_s)
+            main = main if main in fallen or not fallen else fallen[0]
             answers += self._announce(people[skeletons.skeletons.index(main)])
         else:
             answers += self._announce(self._with_recipe(Activity(header, State.NO_PERSON)))
-        return [*answers, People(header, people), *self._activities.update(header, people)]
+        return [*answers, People(header, people), *events, *self._activities.update(header, people)]
 
     def _on_counter(self, counter: Counter) -> list[Answer]:
         self._last_counter = counter.header
@@ -120,7 +130,7 @@ class Fusion:
         self._focus = Focus()
         if self._objects and self._objects.header.stamp_ns <= last.stamp_ns:
             self._objects = None
-        return [*self._activities.end(last)]
+        return [*self._activities.end(last), *self._presence.end(last)]
 
     def _with_recipe(self, activity: Activity) -> Activity:
         if not self._scores.recipe:

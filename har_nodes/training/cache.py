@@ -51,8 +51,8 @@ class Observer:
         nodes = [name for name in given.nodes if name in PERCEPTION]
         self._parameters = given.overridden({"weights": weights, "nodes": nodes, "enabled": True})
         self._tick = tick
-        self._for_video = Router.offline(self._parameters)
-        self._for_photos = Router.offline(self._parameters, Mode(photo_looks=1))
+        self._for_video = Router.offline(self._parameters, Mode(wide_looks=False))
+        self._for_photos = Router.offline(self._parameters, Mode(photo_looks=1, wide_looks=False))
 
     @cached_property
     def signature(self) -> str:

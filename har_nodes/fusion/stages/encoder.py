@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from har_nodes.classifier.focus import Focus
+from har_nodes.classifier.posture import bundled_posture_model
 from har_nodes.errors import HarError
 from har_nodes.fusion.stages.stage import CameraSettings, Job, NetworkSettings, Stage
 from har_nodes.fusion.stages.watched_files import WatchedFiles, optional_path
 from har_nodes.perception.embeddings import EncoderSettings, Look, PersonEncoder
 from har_nodes.perception.networks.weights import network_path, weights_folder
+from har_nodes.perception.surroundings import NO_PERSON_ID, SurroundingsSchedule, photo_looks
 from har_nodes.records import Embedding, Frame, Header, Objects, Skeletons
 
 # On another host, either the frames or their skeletons come later. Each side is kept for about 3 s.
@@ -32,6 +34,8 @@ class EncoderStage(Stage[EncoderStageSettings]):
         self._skeletons: deque[Skeletons] = deque(maxlen=_KEPT_SKELETONS)
         self._objects: Objects | None = None
         self._focus, self._main_id = Focus(), 0
+        self._surroundings = SurroundingsSchedule()
+        self._answers: deque[Embedding] = deque(maxlen=1)  # The last wide look, from the job's thread.
 
     @cached_property
     def _encoder(self) -> PersonEncoder | None:
@@ -57,13 +61,13 @@ class EncoderStage(Stage[EncoderStageSettings]):
             self._objects = record
         elif (encoder := self._encoder) and (pair := self._pair(record)) and self.mode.can_take_job():
             looks = self._looks(encoder, *pair)
-            return [Job(lambda: [encoder.embed(look) for look in looks])] if looks else []
+            return [Job(lambda: self._embed(encoder, looks))] if looks else []
         return []
 
     def reset(self, kind: type) -> tuple[()]:
         if kind is Frame:
             self._frames.clear()
-            self._objects = None
+            self._objects, self._surroundings = None, SurroundingsSchedule()
             if self._encoder:
                 self._encoder.reset()
         elif kind is Skeletons:
@@ -104,13 +108,27 @@ class EncoderStage(Stage[EncoderStageSettings]):
             self._skeletons.popleft()
         return ready, nearest
 
+    def _embed(self, encoder: PersonEncoder, looks: list[Look]) -> list[Embedding]:
+        embeddings = [encoder.embed(look) for look in looks]
+        self._answers.extend(one for one in embeddings if one.person_id == NO_PERSON_ID)
+        return embeddings
+
     def _looks(self, encoder: PersonEncoder, frame: Frame, skeletons: Skeletons) -> list[Look]:
-        if not skeletons.skeletons:
-            return []
-        looks = []
-        for _ in range(self.mode.photo_looks or 1):
-            if self.mode.photo_looks:
-                encoder.reset()
+        if self.mode.photo_looks:
+            return self._photo_looks(encoder, frame, skeletons)
+        # Both may be due at once: on a slow computer a close look always is.
+        looks = [encoder.next_look(frame, skeletons, self._objects, self._main_id)]
+        if self._answers:
+            answer = self._answers.pop()
+            self._surroundings.answer(answer.header, bundled_posture_model().is_clear(answer))
+        if self.mode.wide_looks:
+            looks.insert(0, self._surroundings.next_look(frame, skeletons, self.settings.encoder_rate_hz))
+        return [look for look in looks if look]
+
+    def _photo_looks(self, encoder: PersonEncoder, frame: Frame, skeletons: Skeletons) -> list[Look]:
+        looks = photo_looks(frame, skeletons, self.mode.photo_looks) if self.mode.wide_looks else []
+        for _ in range(self.mode.photo_looks):
+            encoder.reset()
             if look := encoder.next_look(frame, skeletons, self._objects, self._main_id):
                 looks.append(look)
                 others = tuple(one for one in skeletons.skeletons if one.id != look.person_id)

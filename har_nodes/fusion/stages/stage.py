@@ -71,6 +71,8 @@ class Mode:
     """Above 0, each frame is a photo of its own, and the encoder looks at this many people in it."""
     real_camera: Callable[[], bool] = lambda: False
     """Whether the frames come from a sensor, whose noise never lets two be the same."""
+    wide_looks: bool = True
+    """Whether the encoder also looks at surroundings, which training has no use for."""
     topic_name: Callable[[str], str] = "/{}".format
     affords: Callable[[str, float], bool] = lambda task, used_s: True
     """Whether `cpu_budget` allows a task of BUDGET_SHARES just now, given the CPU time that it has used."""
