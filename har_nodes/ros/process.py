@@ -1,5 +1,6 @@
 """Any of the nodes in one process: a router, with cameras and DDS around it."""
 
+import ctypes
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -59,6 +60,7 @@ class Process:
             node.load(values.settings(name), self._mode(name)) for name, node in nodes.items()
         )
         self._router.defer = self._defer
+        ctypes.CDLL(None).malloc_trim(0)  # Loading the networks leaves much that is freed, but not returned.
         self._connect(nodes)
 
     def run(self, source: Iterable[Any] | None = None, from_file: bool = False) -> None:
