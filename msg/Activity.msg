@@ -12,7 +12,7 @@ uint8 DEPTH=2
 std_msgs/Header header        # The source image's; the node's clock for NO_INPUT.
 uint8 state
 string label                  # Empty unless RECOGNIZED.
-float32 confidence
+float32 confidence            # The belief that `label` is right; 0 without one.
 string posture                # standing, walking, sitting, bending, lying, or empty when unsure.
 uint32 person_id              # 0 for nobody.
 string[] labels
@@ -21,6 +21,6 @@ float32[4] box_px             # Left, top, right, bottom.
 float32 bearing_rad           # From the optical axis, positive to the camera's left.
 geometry_msgs/Point position  # Meters in the optical frame; NaN when the source is NONE.
 uint8 position_source
-Evidence[] evidence           # The joints and objects that decided it, strongest first.
+Evidence[] evidence           # The cues that decided it, strongest first.
 string recipe                 # Empty when none is being made.
 float32 recipe_confidence

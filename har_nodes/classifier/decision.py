@@ -11,10 +11,6 @@ from har_nodes.settings import Settings
 
 # The way from one activity to the next looks like neither, so a label outlasts this much unfamiliarity.
 _PATIENCE_S = 4.0
-# A label in force is kept down to this part of the model's least confidence.
-_SLACK = 0.95
-# A label that the first frame gave is a guess: it outlasts doubt for at most this share of its age.
-_GUESS_SHARE = 0.2
 
 
 class DecisionSettings(Settings):
@@ -22,7 +18,10 @@ class DecisionSettings(Settings):
         0.0, ge=0, le=1, description="Report UNKNOWN below this confidence, or below the model's own minimum."
     )
     novelty_tolerance: float = Field(
-        1.0, ge=0.1, le=100, description="Scales how unlike its training an activity may look and be named."
+        1.0,
+        ge=0.1,
+        le=100,
+        description="Only for models from `har train`: scales how unlike training an activity may look.",
     )
     switch_after_s: float = Field(
         0.7, ge=0, le=10, description="How long a clearly better answer must hold before it is reported."
@@ -30,41 +29,46 @@ class DecisionSettings(Settings):
 
 
 class Decision:
-    """One head's answer for one person. The first frame is answered at once, so a photo needs no more.
+    """One head's answer for one person. A photo is answered at once.
 
-    After that, the time in which frames speak against the answer is summed, less the time in which they
-    speak for it. So a clear change is followed soon, and a close call never flickers.
+    In video, the time in which frames speak against the answer is summed, less the time in which they speak
+    for it. So a clear change is followed soon, and a close call never flickers. A label that falls under the
+    least confidence ends at once.
     """
 
-    def __init__(self, head: Head) -> None:
-        self._head, self._episodes = head, episodes(head.rule)
+    def __init__(self, head: Head, photo: bool = False) -> None:
+        self._head, self._episodes, self._photo = head, episodes(head.rule), photo
         self._answer: int | None = None
         self._stamp_s: float | None = None
         self._against_s = self._unfamiliar_s = 0.0
-        self._guessed_s = -math.inf
 
     def update(
-        self, stamp_s: float, x: np.ndarray, probabilities: np.ndarray | None, settings: DecisionSettings
+        self,
+        stamp_s: float,
+        x: np.ndarray,
+        probabilities: np.ndarray,
+        settings: DecisionSettings,
+        readable: bool = True,
     ) -> int | None:
-        """Return the index of the label in force, or None for unknown, which no `probabilities` ask for."""
-        first = self._stamp_s is None
+        """Return the index of the label in force, or None. A frame that is not `readable` asks for None."""
         step_s = 0.0 if self._stamp_s is None else max(stamp_s - self._stamp_s, 0.0)
+        at_once = self._photo and self._stamp_s is None
         self._stamp_s = stamp_s
+        if self._answer is not None and not self._is_sure(self._answer, probabilities, settings):
+            self._answer = None
         wanted, familiar, strength = None, True, 1.0
-        if probabilities is not None:
+        if readable:
             best = int(probabilities.argmax())
             familiar = self._is_familiar(step_s, x, probabilities, settings)
             wanted = best if self._is_sure(best, probabilities, settings) else None
             if self._answer is None:
-                wanted = wanted if familiar else None
-            elif wanted is not None and self._is_sure(self._answer, probabilities, settings):
+                wanted, strength = wanted if familiar else None, self._head.start_pace
+            elif wanted is not None:
                 strength = lead(probabilities, best, self._answer)
         self._against_s = max(self._against_s + step_s * (-1 if wanted == self._answer else strength), 0.0)
         self._unfamiliar_s = max(self._unfamiliar_s + (-step_s if familiar else step_s), 0.0)
-        hold_s = min(settings.switch_after_s, _GUESS_SHARE * (stamp_s - self._guessed_s))
-        if first or self._against_s > hold_s:
+        if at_once or self._against_s > settings.switch_after_s:
             self._answer, self._against_s = wanted, 0.0
-            self._guessed_s = stamp_s if first and wanted is not None else -math.inf
         if self._answer is None or self._unfamiliar_s > _PATIENCE_S:
             self._answer, self._unfamiliar_s = None, 0.0
         return self._answer
@@ -80,7 +84,5 @@ class Decision:
         return any(head.distance(one) <= head.limit(one.leader) * tolerance for one in self._episodes)
 
     def _is_sure(self, index: int, probabilities: np.ndarray, settings: DecisionSettings) -> bool:
-        least = max(
-            self._head.min_confidence * (_SLACK if index == self._answer else 1), settings.min_confidence
-        )
+        least = max(self._head.min_confidence, settings.min_confidence)
         return float(probabilities[index]) >= least and self._head.labels[index] != BACKGROUND

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from har_nodes.classifier.features.default import DefaultFeatures
-from har_nodes.classifier.features.tracks import Features, Group
+from har_nodes.classifier.features.looks import AGE
+from har_nodes.classifier.features.tracks import Features, Group, columns_of
 from har_nodes.classifier.head import Head
 from har_nodes.records import Evidence, EvidenceKind
 
@@ -27,7 +28,7 @@ class EvidenceSplitter:
         firsts = [index for index, owner in enumerate(owners) if not index or owner != owners[index - 1]]
         self._owners = [owners[index] for index in firsts]
         self._starts = np.cumsum([0, *(group.size for group in groups)])[firsts]
-        self._weights = np.ascontiguousarray(head.weights.T)
+        self._weights = np.ascontiguousarray(head.weights.T * ~columns_of(features, AGE))
         # An object is measured from its absence, so that one which is not there is never given as a reason.
         of_joint = [group.kind == EvidenceKind.JOINT for group in groups]
         self._baseline = head.mean * np.repeat(of_joint, [group.size for group in groups])

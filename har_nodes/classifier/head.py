@@ -17,6 +17,7 @@ from har_nodes.errors import HarError
 BACKGROUND = "unknown"
 _LEAST_DISTINCTNESS = 0.1
 _FACTS = ("labels", "lambda1", "lambda2", "sharpness", "min_confidence", "max_distance")
+_LATER_FACTS = {"background_bias": float, "start_pace": float, "needs_look": bool}  # Format 1 has none.
 _ARRAYS = ("weights", "intercept", "scales", "mean", "class_means", "precisions", "axes")
 
 
@@ -47,6 +48,9 @@ class Head:
     max_distance: float = math.inf
     widths: Mapping[str, float] = field(default_factory=dict)  # By label, in units of `max_distance`.
     rule: NoveltyRule = NEW_RULE
+    background_bias: float = 0.0  # Added to the score of BACKGROUND: how usual idleness is, against training.
+    start_pace: float = 1.0  # How many times sooner a label starts from UNKNOWN than one replaces another.
+    needs_look: bool = False  # It has learned from nobody without a look, and so says nothing of them.
     stored_statistics: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
@@ -64,9 +68,13 @@ class Head:
         return np.dot(x, self.weights) + self.intercept
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
-        scores = self.scores(x)
+        scores = self.scores(x) + self._biases
         odds = np.exp(self.sharpness * (scores - scores.max(axis=-1, keepdims=True)))
         return odds / odds.sum(axis=-1, keepdims=True)
+
+    @cached_property
+    def _biases(self) -> np.ndarray:
+        return np.array([self.background_bias * (label == BACKGROUND) for label in self.labels], np.float32)
 
     def distance(self, episode: Episode) -> float:
         """Return how unlike its leading class an episode is: 1 is usual in training.
@@ -94,6 +102,7 @@ class Head:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         facts = {name: getattr(self, name) for name in _FACTS}
         facts |= {"widths": dict(self.widths), "rule": self.rule._asdict()}
+        facts |= {name: getattr(self, name) for name in _LATER_FACTS}
         return facts, {**arrays, **self.stored_statistics}
 
     @classmethod
@@ -108,10 +117,10 @@ class Head:
             raise ValueError("it holds numbers that are not finite")
         values: dict[str, Any] = {name: float(facts[name]) for name in _FACTS[1:]}
         widths, rule = (
-            {name: float(value) for name, value in dict(facts.get(key, {})).items()}
-            for key in ("widths", "rule")
+            {name: float(value) for name, value in dict(facts[key]).items()} for key in ("widths", "rule")
         )
         values |= {"widths": widths, "rule": NoveltyRule(**rule)}
+        values |= {name: kind(facts[name]) for name, kind in _LATER_FACTS.items() if name in facts}
         if not all(0 < value < math.inf for value in (*widths.values(), *values["rule"][:2])):
             raise ValueError("its limits of familiarity are not positive")
         values |= {name: arrays[name] for name in _ARRAYS}

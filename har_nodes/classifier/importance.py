@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from har_nodes.classifier.features.tracks import Features
+from har_nodes.classifier.features.looks import AGE, EMBEDDING
+from har_nodes.classifier.features.tracks import Features, columns_of
 from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.records import EvidenceKind
 from har_nodes.solver.group_lasso import Groups
+
+_NEAREST_PHRASES = 3
 
 
 class Share(NamedTuple):
@@ -20,7 +23,7 @@ class Importance:
     """Shares of block norms. Each list is largest first, and leaves out what has no weight."""
 
     def __init__(self, features: Features, head: Head) -> None:
-        self._groups = features.groups
+        self._features, self._head, self._groups = features, head, features.groups
         self.labels = tuple(label for label in head.labels if label != BACKGROUND)
         self.objects = features.objects
         self.kinds = {group.kind for group in features.groups}
@@ -35,11 +38,23 @@ class Importance:
     def cues(self, label: str, kind: EvidenceKind | None = None) -> list[Share]:
         """The paper's Fig. 7: how a label's column is shared, among the cues of one kind or of both."""
         row, cues = self.labels.index(label), []
-        for owner in dict.fromkeys((group.kind, group.name) for group in self._groups):
+        for owner in dict.fromkeys(
+            (group.kind, group.name) for group in self._groups if group.attribute != AGE
+        ):
             if kind in (None, owner[0]):
                 norms, against = self._of(*owner)
                 cues.append(Share(owner[1], norms[row], against[row]))
         return _ranked(cues, self.norms[row].sum())
+
+    def nearest_phrases(self, label: str) -> list[str]:
+        """The embedding's weights have no names. These phrases lie nearest to the direction of a label's."""
+        looks, column = self._features.looks, self._head.labels.index(label)
+        direction = self._head.weights[columns_of(self._features, EMBEDDING), column]
+        if looks is None or not direction.any():
+            return []
+        vectors = looks.phrase_vectors - looks.phrase_vectors.mean(axis=0)
+        likeness = vectors @ direction / np.linalg.norm(vectors, axis=1)
+        return [looks.phrases[index] for index in np.argsort(-likeness)[:_NEAREST_PHRASES]]
 
     def says(self, object_name: str) -> list[Share]:
         """The paper's Fig. 8: how an object's rows are shared among the labels."""

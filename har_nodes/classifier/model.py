@@ -1,4 +1,7 @@
-"""The model file: its own feature definition, the activity head and an optional posture head."""
+"""The model file: its own feature definition, and the activity head.
+
+A file of format 1 may also have a posture head. It is kept whole, and postures come from `posture.py`.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,7 @@ from har_nodes.classifier.features.tracks import Features
 from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.errors import HarError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STARTER = storage.BUNDLED / "starter.npz"
 # A stored kind must mean the same numbers for ever: changed features get a new entry.
 FEATURE_KINDS: dict[str, Callable[..., Features]] = {"default": DefaultFeatures, "paper": PaperFeatures}

@@ -16,17 +16,18 @@ _YOUTH_S = 4.0
 
 
 class NoveltyRule(NamedTuple):
-    """How a head's limit is measured. The defaults are those of a model file that names no rule."""
+    """How a head's limit is measured."""
 
-    memory_s: float = 5.0  # An activity is judged by its mean over this long, in which its motion cancels,
-    age_ratio: float = 3.0  # or over its age divided by this: it begins with the end of the one before.
-    hold_s: float = 0.0  # How long a certain rival must lead to start a new episode.
-    allowance: float = 0.0  # How much further off a new episode may be, whose mean is still noisy.
-    contrast: float = 0.0  # The power of the distance from the average frame that divides the distance.
-    recent_s: float = 0.0  # A second, short memory, so that a long unfamiliar past hides no activity.
+    memory_s: float  # An activity is judged by its mean over this long, in which its motion cancels,
+    age_ratio: float  # or over its age divided by this: it begins with the end of the one before.
+    hold_s: float  # How long a certain rival must lead to start a new episode.
+    allowance: float  # How much further off a new episode may be, whose mean is still noisy.
+    contrast: float  # The power of the distance from the average frame that divides the distance.
+    recent_s: float  # A second, short memory, so that a long unfamiliar past hides no activity.
 
 
 NEW_RULE = NoveltyRule(memory_s=20.0, age_ratio=1.5, hold_s=0.7, allowance=0.2, contrast=0.3, recent_s=2.0)
+_RECENT_RULE = NoveltyRule(memory_s=0.0, age_ratio=3.0, hold_s=0.0, allowance=0.0, contrast=0.0, recent_s=0.0)
 
 
 def lead(probabilities: np.ndarray, rival: int, holder: int) -> float:
@@ -59,7 +60,7 @@ class Episode:
 
 def episodes(rule: NoveltyRule) -> list[Episode]:
     """Return a new person's episodes. An activity is familiar if any of them is."""
-    recent = [Episode(NoveltyRule(memory_s=rule.recent_s))] if rule.recent_s > 0 else []
+    recent = [Episode(_RECENT_RULE._replace(memory_s=rule.recent_s))] if rule.recent_s > 0 else []
     return [Episode(rule), *recent]
 
 

@@ -24,7 +24,8 @@ _APPLICABLE: dict[str | None, tuple[str, ...]] = {
     "breakfast": ("recipes",),
     "object-views": ("weights",),
     "groceries": ("recipes", "weights"),
-    "starter": ("model", "weights"),
+    "starter": ("weights", "tables"),
+    "video": ("model", "weights"),
     "teaching": ("model", "weights"),
 }
 
@@ -44,7 +45,7 @@ class _Result(NamedTuple):
 )
 @click.option("--json", "json_path", type=OUTPUT, help="Write the scores and each clip's answer as JSON.")
 @click.option("--report", type=OUTPUT, help="Write the scores and confusion matrices as an HTML page.")
-@click.option("--tables", is_flag=True, help="Add the paper's comparisons: norms, λ, cues and baselines.")
+@click.option("--tables", is_flag=True, help="Add comparisons: of norms, λ, cues and baselines.")
 @click.option("--decisions", is_flag=True, help="Add unknown activities, calibration, flicker and 5 Hz.")
 @training_options.features
 @training_options.lambda1
@@ -134,6 +135,7 @@ def _other_set(
     model: Path | None = None,
     weights: Path | None = None,
     recipes: Path | None = None,
+    **switches: bool,
 ) -> _Result:
     if name == "breakfast":
         from har_nodes.research.benchmarks.breakfast import benchmark_breakfast
@@ -151,10 +153,17 @@ def _other_set(
         tables, facts = benchmark_groceries(folder, recipes, weights)
         return _Result(tables.markdown(), facts | {"tables": tables.to_json()})
     from har_nodes.classifier.model import Model
-    from har_nodes.research.benchmarks.teaching import benchmark_teaching
-    from har_nodes.research.starter.scores import benchmark_starter
 
-    tables = (benchmark_starter if name == "starter" else benchmark_teaching)(
-        folder, Model.load(model), weights
-    )
+    if name == "starter":
+        from har_nodes.research.starter.scores import benchmark_starter
+
+        tables = benchmark_starter(folder, weights, ablations=switches.get("tables", False))
+    elif name == "video":
+        from har_nodes.research.benchmarks.video import benchmark_video
+
+        tables = benchmark_video(folder, Model.load(model), weights)
+    else:
+        from har_nodes.research.benchmarks.teaching import benchmark_teaching
+
+        tables = benchmark_teaching(folder, Model.load(model), weights)
     return _Result(tables.markdown(), tables.to_json())

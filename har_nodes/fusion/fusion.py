@@ -5,6 +5,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from har_nodes.classifier.decision import DecisionSettings
+from har_nodes.classifier.features.tracks import same_camera
 from har_nodes.classifier.focus import Focus
 from har_nodes.classifier.model import Model
 from har_nodes.fusion.episodes import ActivityEpisodes, RecipeEpisodes
@@ -50,6 +51,8 @@ class Fusion:
         self._objects: Objects | None = None
         self._scores = _NO_RECIPE
         self._label = ""
+        self.photo = False
+        """While this is set, the next skeletons are answered at once."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -71,7 +74,8 @@ class Fusion:
         if isinstance(observation, Counter):
             return self._on_counter(observation)
         if isinstance(observation, Objects):
-            self._objects = observation
+            if not self._last_skeletons or same_camera(observation.header, self._last_skeletons):
+                self._objects = observation
         elif observation.person_id == NO_PERSON_ID:
             self._presence.remember(observation)
         else:
@@ -105,9 +109,9 @@ class Fusion:
         skeletons, postures, fallen, events = self._presence.update(skeletons, self._objects)
         people = tuple(
             self._with_recipe(replace(person, posture=postures[person.person_id]))
-            for person in self._recognizer.update(skeletons, self._objects)
+            for person in self._recognizer.update(skeletons, self._objects, self.photo)
         )
-        self._last_skeletons = header
+        self._last_skeletons, self.photo = header, False
         if people:
             main = self._focus.update(skeletons.skeletons, header.stamp_s)
             main = main if main in fallen or not fallen else fallen[0]

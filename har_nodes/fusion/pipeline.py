@@ -9,7 +9,7 @@ from typing import Any
 
 from har_nodes.fusion.parameters import Parameters
 from har_nodes.fusion.router import Router
-from har_nodes.fusion.stages.stage import Mode
+from har_nodes.fusion.stages.stage import Mode, Photo
 from har_nodes.messages.cameras import Camera, preset
 from har_nodes.messages.rotation import upright
 from har_nodes.perception.networks.runtimes import RuntimeSettings
@@ -55,7 +55,7 @@ class Pipeline:
     def photo(self, frame: Frame) -> Iterator[Observation | Answer]:
         """Return the answer for one picture, which has nothing to do with the last."""
         records = [*self._router.reset()]
-        for observation in self._photo_router.photo(frame):
+        for observation in (Photo(frame.header), *self._photo_router.photo(frame)):
             records += self._router.route(observation)
         return _published(records)
 

@@ -1,4 +1,4 @@
-"""Skeletons and objects in, one Activity for each person out."""
+"""Skeletons, objects and embeddings in, one Activity for each person out, as yet without a posture."""
 
 from dataclasses import dataclass
 
@@ -15,16 +15,14 @@ from har_nodes.records import Activity, Embedding, Objects, Point, Skeleton, Ske
 
 # People who are out of view are remembered for a moment, but no more of them than this.
 MAX_ABSENT_PEOPLE = 64
-_POSTURE_SETTINGS = DecisionSettings(switch_after_s=0.1)
-# An activity takes a shoulder, and a posture a hip too: legs alone or a head alone give neither.
-_NEEDED_PARTS = (("neck", "shoulder"), ("pelvis", "hip"))
+# Without a look, an activity takes one of these: legs alone or a head alone give none.
+_NEEDED_PARTS = ("neck", "shoulder")
 
 
 @dataclass(eq=False)
 class _Person:
     track: FeatureTrack
     activity: Decision
-    posture: Decision | None
     frame: Skeletons
 
 
@@ -53,39 +51,43 @@ class Recognizer:
         if len(self._embeddings) > MAX_ABSENT_PEOPLE:
             del self._embeddings[next(iter(self._embeddings))]
 
-    def update(self, skeletons: Skeletons, objects: Objects | None) -> tuple[Activity, ...]:
-        """Raise HarError for a joint set that the model cannot read."""
+    def update(
+        self, skeletons: Skeletons, objects: Objects | None, photo: bool = False
+    ) -> tuple[Activity, ...]:
+        """A `photo` is answered at once. Raise HarError for a joint set that the model cannot read."""
         if skeletons.skeletons:
             self._check(skeletons)
         known = {key: one for key, one in self._people.items() if continues(one.frame, skeletons)}
         present, answers = {}, []
         for skeleton in skeletons.skeletons:
-            person = known.pop(skeleton.id) if skeleton.id in known else self._meet(skeletons)
+            person = known.pop(skeleton.id) if skeleton.id in known else self._meet(skeletons, photo)
             present[skeleton.id] = person
             person.frame = skeletons
-            answers.append(self._answer(person, FrameContext(skeletons, skeleton, objects)))
+            context = FrameContext(skeletons, skeleton, objects, self._embeddings.get(skeleton.id))
+            answers.append(self._answer(person, context))
         self._people = dict(list(known.items())[-MAX_ABSENT_PEOPLE:]) | present
         return tuple(answers)
 
-    def _meet(self, frame: Skeletons) -> _Person:
-        model = self.model
-        posture = Decision(model.posture) if model.posture else None
-        return _Person(FeatureTrack(model.features), Decision(model.activity), posture, frame)
+    def _meet(self, frame: Skeletons, photo: bool) -> _Person:
+        return _Person(FeatureTrack(self.model.features), Decision(self.model.activity, photo), frame)
 
     def _answer(self, person: _Person, context: FrameContext) -> Activity:
         (x,), (seen,) = person.track.update([context])
         header, skeleton, head = context.frame.header, context.person, self.model.activity
         probabilities = head.probabilities(x)
-        has_shoulder, has_hip = np.dot(self._needs, seen).tolist()
-        allowed = probabilities if has_shoulder else None
-        answer = person.activity.update(header.stamp_s, x, allowed, self.settings)
+        has_shoulder = bool(np.dot(self._needs, seen))
+        looks = self.model.features.looks
+        readable = (
+            bool(seen.any()) if looks and looks.freshness(context) else has_shoulder and not head.needs_look
+        )
+        answer = person.activity.update(header.stamp_s, x, probabilities, self.settings, readable)
         leading = int(probabilities.argmax()) if answer is None else answer
         return Activity(
             header,
             State.UNKNOWN if answer is None else State.RECOGNIZED,
             "" if answer is None else head.labels[answer],
             0.0 if answer is None else float(probabilities[answer]),
-            self._posture(person, header.stamp_s, x, has_shoulder and has_hip),
+            "",
             skeleton.id,
             self._labels,
             probabilities[self._reported],
@@ -96,34 +98,29 @@ class Recognizer:
             self._splitter.evidence(x, leading),
         )
 
-    def _posture(self, person: _Person, stamp_s: float, x: np.ndarray, readable: bool) -> str:
-        head = self.model.posture
-        if head is None or person.posture is None:
-            return ""
-        probabilities = head.probabilities(x) if readable else None
-        answer = person.posture.update(stamp_s, x, probabilities, _POSTURE_SETTINGS)
-        return "" if answer is None else head.labels[answer]
-
     def _check(self, frame: Skeletons) -> None:
         features = self.model.features
         has_points = any(len(self._points(skeleton)) for skeleton in frame.skeletons)
-        if (frame.joint_names, frame.network, has_points) == self._input:
+        encoder = next(reversed(self._embeddings.values())).network if self._embeddings else ""
+        if (given := (frame.joint_names, frame.network, has_points, encoder)) == self._input:
             return
         notes = []
         if absent := lacking(features.joints, frame.joint_names):
             notes.append(f"these skeletons have no {', '.join(absent)}: the model does without")
         if features.network and frame.network != features.network:
             notes.append(f"the model does without appearance, which it knows only from {features.network}")
+        if features.looks and encoder not in ("", features.looks.encoder):
+            notes.append(f"the model knows only encoder {features.looks.encoder}, so more is UNKNOWN")
         if not has_points:
             wanted = "joints_m, which takes depth" if features.in_meters else "joints_px"
             notes.append(f"the model needs {wanted}: without, every activity is UNKNOWN")
-        self.notes, self._input = tuple(notes), (frame.joint_names, frame.network, has_points)
+        self.notes, self._input = tuple(notes), given
 
     def _points(self, skeleton: Skeleton) -> np.ndarray:
         return skeleton.joints_m if self.model.features.in_meters else skeleton.joints_px
 
 
 def _needed_joints(joints: tuple[str, ...]) -> np.ndarray:
-    """Return (lists, joints): which of a model's joints satisfy each list. Lacking one, any will do."""
-    needs = np.array([[part(joint) in parts for joint in joints] for parts in _NEEDED_PARTS])
-    return needs | ~needs.any(axis=1, keepdims=True)
+    """Return which of a model's joints are needed. If it has none of those, any will do."""
+    needs = np.array([part(joint) in _NEEDED_PARTS for joint in joints])
+    return needs | ~needs.any()

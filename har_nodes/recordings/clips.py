@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from har_nodes.records import Objects, Skeletons
+from har_nodes.records import Embedding, Objects, Skeletons
 
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """Observations in the order of their arrival: objects count for the skeletons that follow them.
+    """Observations in the order of their arrival: the others count for the skeletons that follow them.
 
     The label holds from `start_ns` to `end_ns`; earlier observations only fill the features' history.
     `person` names who acts, where that is known, so that no test holds someone from its training.
@@ -16,7 +16,7 @@ class Clip:
 
     source: str
     label: str
-    observations: Sequence[Skeletons | Objects]
+    observations: Sequence[Skeletons | Objects | Embedding]
     person: str = ""
     start_ns: int | None = None
     end_ns: int | None = None

@@ -37,6 +37,16 @@ class Options:
 
 
 DEFAULTS = Options()
+_CALIBRATION = (
+    "sharpness",
+    "background_bias",
+    "min_confidence",
+    "max_distance",
+    "widths",
+    "rule",
+    "start_pace",
+    "needs_look",
+)
 
 
 def train(
@@ -60,7 +70,8 @@ def train(
     head = fit_head(features, _samples(features, clips, row_weights(labels, counts)), options)
     if empty := sorted(set(labels) - set(head.labels)):
         raise HarError(f"no joints were seen in {', '.join(empty)}: add recordings, or remove the label")
-    return Model(features, head)
+    always_looked = all(one.encoder for one in outlines if one.first)
+    return Model(features, replace(head, needs_look=always_looked and features.looks is not None))
 
 
 def thinned(stamps_s: np.ndarray) -> np.ndarray:
@@ -112,8 +123,5 @@ def fit_folds(features: Features, folds: Sequence[Fold], options: Options = DEFA
 def refit(features: Features, head: Head, statistics: Statistics) -> Head:
     """Solve again on more frames or labels, with the λ and the calibration of `head`."""
     solved = Problem(features, statistics).head(head.lambda1, head.lambda2)
-    kept = {
-        name: getattr(head, name)
-        for name in ("sharpness", "min_confidence", "max_distance", "widths", "rule")
-    }
+    kept = {name: getattr(head, name) for name in _CALIBRATION}
     return replace(solved, **kept, stored_statistics=statistics.stored())

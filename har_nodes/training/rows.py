@@ -2,21 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from har_nodes.body import joint_name
 from har_nodes.classifier.features.joints import lacking
 from har_nodes.classifier.features.layout import default_features
-from har_nodes.classifier.features.object_use import scene_cues
+from har_nodes.classifier.features.looks import Looks
 from har_nodes.classifier.features.paper import ATTRIBUTES, PaperFeatures
 from har_nodes.classifier.features.tracks import Features, FeatureTrack, FrameContext, continues
 from har_nodes.classifier.focus import Focus
+from har_nodes.classifier.model import STARTER, Model
 from har_nodes.errors import HarError
 from har_nodes.names import canonical_name
 from har_nodes.recordings.clips import Clip
-from har_nodes.records import Objects, Skeletons
+from har_nodes.records import Embedding, Objects
 
 FEATURE_SETS = ("default", "paper", "paper-probabilities")
 # The most frequent object classes that get a slot, unless the user lists them.
@@ -37,24 +38,27 @@ class Outline(NamedTuple):
     label: str
     first: FrameContext | None
     objects: frozenset[str]
+    encoder: str
 
 
 def contexts(clip: Clip) -> Iterator[FrameContext]:
     """Yield the main person in each frame that shows someone, up to the end of the clip's window."""
-    objects, focus = None, Focus()
+    objects, embeddings, focus = None, {}, Focus()
     for record in clip.observations:
         if isinstance(record, Objects):
             objects = record
-        elif not isinstance(record, Skeletons):
-            continue
+        elif isinstance(record, Embedding):
+            embeddings[record.person_id] = record
         elif record.skeletons and (clip.end_ns is None or record.header.stamp_ns <= clip.end_ns):
-            yield FrameContext(record, focus.update(record.skeletons, record.header.stamp_s), objects)
+            person = focus.update(record.skeletons, record.header.stamp_s)
+            yield FrameContext(record, person, objects, embeddings.get(person.id))
 
 
 def outline(clip: Clip) -> Outline:
     detections = (record for record in clip.observations if isinstance(record, Objects))
     names = frozenset(one.name for record in detections for one in record.objects)
-    return Outline(clip.source, clip.label, next(contexts(clip), None), names)
+    encoders = (record.network for record in clip.observations if isinstance(record, Embedding))
+    return Outline(clip.source, clip.label, next(contexts(clip), None), names, next(encoders, ""))
 
 
 def row_chunks(features: Features, clip: Clip) -> Iterator[Rows]:
@@ -65,13 +69,20 @@ def row_chunks(features: Features, clip: Clip) -> Iterator[Rows]:
         except HarError as error:
             raise HarError(f"{clip.source}: {error}") from None
         x, seen = track.update(run)
-        looks = [bool(features.network) and len(one.person.appearance) > 0 for one in run]
-        kept = (seen.any(axis=1) | looks) & [clip.covers(one.frame.header.stamp_ns) for one in run]
+        kept = (seen.any(axis=1) | [_is_pictured(features, one) for one in run]) & [
+            clip.covers(one.frame.header.stamp_ns) for one in run
+        ]
         yield Rows(x[kept], np.array([one.frame.header.stamp_s for one in run])[kept])
 
 
+def _is_pictured(features: Features, context: FrameContext) -> bool:
+    if features.looks:
+        return features.looks.freshness(context) > 0
+    return bool(features.network) and len(context.person.appearance) > 0
+
+
 def clip_rows(features: Features, clip: Clip) -> Rows:
-    """Return the main person's features in each frame of the window that has a joint or appearance."""
+    """Return the main person's features in each frame of the window that has a joint or a look."""
     chunks = [Rows(np.zeros((0, features.size), np.float32), np.zeros(0)), *row_chunks(features, clip)]
     return Rows(*map(np.concatenate, zip(*chunks, strict=True)))
 
@@ -94,13 +105,12 @@ def choose_features(
     kind: str = "default",
     objects: Sequence[str] | None = None,
     in_meters: bool | None = None,
-    **layout: Any,
 ) -> Features:
-    """Lay features out for the joints, objects and appearance that `clips` have.
+    """Lay features out for the joints, objects and looks that `clips` have.
 
+    The encoder's looks are used if every label has some, and else the pose network's appearance.
     Unless `in_meters` says otherwise, the default features use pixels, which outlast a depth camera, and
     the paper's use meters; each takes the other where a clip has only that.
-    `layout` goes to `default_features`.
     """
     outlines = [outline(clip) if isinstance(clip, Clip) else clip for clip in clips]
     firsts = [one.first for one in outlines if one.first]
@@ -114,8 +124,10 @@ def choose_features(
     chosen = _most_seen(outlines, MOST_OBJECTS[kind]) if objects is None else map(canonical_name, objects)
     slots = tuple(dict.fromkeys(chosen))
     features: Features
-    if kind == "default":
-        features = default_features(names, in_meters, slots, _appearance(firsts), _scene(firsts), **layout)
+    if kind == "default" and (looks := _looks(outlines)):
+        features = default_features(names, in_meters, slots, looks=looks)
+    elif kind == "default":
+        features = default_features(names, in_meters, slots, _appearance(firsts))
     else:
         attributes = ATTRIBUTES if kind == "paper" else ("probability",)
         features = PaperFeatures(tuple(dict.fromkeys(map(joint_name, names))), in_meters, slots, attributes)
@@ -132,7 +144,7 @@ def _most_seen(outlines: Sequence[Outline], most: int) -> list[str]:
 def _appearance(firsts: Sequence[FrameContext]) -> tuple[str, np.ndarray]:
     """Return the network that gave most clips an appearance, and its mean."""
     looks: dict[tuple[str, int], list[np.ndarray]] = {}
-    for frame, person, _ in firsts:
+    for frame, person, *_ in firsts:
         if frame.network and len(person.appearance) and np.isfinite(person.appearance).all():
             looks.setdefault((frame.network, len(person.appearance)), []).append(person.appearance)
     if not looks:
@@ -141,12 +153,8 @@ def _appearance(firsts: Sequence[FrameContext]) -> tuple[str, np.ndarray]:
     return network, np.mean(vectors, axis=0, dtype=np.float32)
 
 
-def _scene(firsts: Sequence[FrameContext]) -> tuple[tuple[str, ...], np.ndarray]:
-    """Return the classes of the detector that scored most clips, and the mean of its scene cues."""
-    detections = [first.objects for first in firsts if first.objects]
-    names = Counter(objects.class_names for objects in detections)
-    class_names = max(filter(None, names), key=names.__getitem__, default=())
-    scenes = [scene for objects in detections if (scene := scene_cues(objects, class_names)) is not None]
-    return (
-        (class_names, np.mean(scenes, axis=0, dtype=np.float32)) if scenes else ((), np.zeros(0, np.float32))
-    )
+def _looks(outlines: Sequence[Outline]) -> Looks | None:
+    """Return the starter's phrases and mean. A label without looks would be told by their absence."""
+    looks = Model.load(STARTER).features.looks if any(one.encoder for one in outlines) else None
+    looked = {one.label for one in outlines if looks and one.encoder == looks.encoder}
+    return looks if looked == {one.label for one in outlines} else None

@@ -15,7 +15,9 @@ from har_nodes.training.scores import Scores
 from har_nodes.training.tables import Tables
 
 
-def answers(model: Model, observations: Iterable[Skeletons | Objects]) -> Iterator[Activity]:
+def answers(
+    model: Model, observations: Iterable[Skeletons | Objects | Embedding], photo: bool = False
+) -> Iterator[Activity]:
     """Yield the running system's answer for the main person of each frame."""
     recognizer, objects, focus = Recognizer(model), None, Focus()
     for record in observations:
@@ -23,7 +25,7 @@ def answers(model: Model, observations: Iterable[Skeletons | Objects]) -> Iterat
             objects = record
         elif isinstance(record, Embedding):
             recognizer.remember(record)
-        elif activities := recognizer.update(record, objects):
+        elif activities := recognizer.update(record, objects, photo):
             person = focus.update(record.skeletons, record.header.stamp_s)
             yield activities[record.skeletons.index(person)]
         else:
@@ -32,7 +34,7 @@ def answers(model: Model, observations: Iterable[Skeletons | Objects]) -> Iterat
 
 def reported_labels(head: Head, rows: Rows) -> list[str]:
     """Return what the running system reports for each of one person's rows, with BACKGROUND for UNKNOWN."""
-    decision, settings = Decision(head), DecisionSettings()
+    decision, settings = Decision(head, photo=len(rows.x) == 1), DecisionSettings()
     frames = zip(rows.stamps_s.tolist(), rows.x, head.probabilities(rows.x), strict=True)
     indices = (decision.update(*frame, settings) for frame in frames)
     return [BACKGROUND if index is None else head.labels[index] for index in indices]

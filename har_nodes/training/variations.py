@@ -5,25 +5,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from har_nodes.classifier.features.tracks import Features
-from har_nodes.records import EvidenceKind, Objects, Skeleton, Skeletons
+from har_nodes.classifier.features import looks
+from har_nodes.classifier.features.tracks import Features, columns_of
+from har_nodes.records import Embedding, EvidenceKind, Objects, Skeleton, Skeletons
 
-_OF_THE_IMAGE = ("appearance", "scene")
 _LEG_PARTS = ("knee", "ankle", "foot")
 
 
 def without(features: Features, x: np.ndarray, objects: bool = False, appearance: bool = False) -> np.ndarray:
-    """Return the rows x (N, d) as they are when no objects, or no appearance and scene, arrive."""
-    dropped = [
-        group.kind == EvidenceKind.OBJECT and (appearance if group.attribute in _OF_THE_IMAGE else objects)
-        for group in features.groups
-    ]
-    return np.where(np.repeat(dropped, [group.size for group in features.groups]), 0, x)
+    """Return the rows x (N, d) as they are when no objects arrive, or no appearance and no looks."""
+    of_image = columns_of(features, "appearance", "scene", *looks.ATTRIBUTES)
+    of_objects = np.repeat(
+        [group.kind == EvidenceKind.OBJECT for group in features.groups],
+        [group.size for group in features.groups],
+    )
+    dropped = np.where(of_image, appearance, of_objects & objects)
+    return np.where(dropped, columns_of(features, looks.AGE), x)
 
 
 def augmented(
-    observations: Sequence[Skeletons | Objects], rng: np.random.Generator, flicker: float = 0.0
-) -> list[Skeletons | Objects]:
+    observations: Sequence[Skeletons | Objects | Embedding], rng: np.random.Generator, flicker: float = 0.0
+) -> list[Skeletons | Objects | Embedding]:
     """Return a recording from a slightly other angle, of another build, and sometimes without the legs.
 
     `flicker` moves each joint anew in each frame, by that share of the body's extent.

@@ -24,11 +24,10 @@ def model_facts(model: Model, importance: Importance) -> dict[str, str]:
 
 def explanation(model: Model) -> str:
     activities = Importance(model.features, model.activity)
-    postures = model.posture and Importance(model.features, model.posture)
     tables = {
         "Model (percentages are shares of block norms)": model_facts(model, activities),
         "What matters to each activity": _cue_rows(activities),
-        "What matters to each posture": _cue_rows(postures) if postures else {},
+        "What each activity's embedding is nearest to": phrase_rows(activities),
         "What each object says, after its share of all weight": _object_rows(activities),
         "Joints, over all activities": _joint_rows(activities),
     }
@@ -37,6 +36,11 @@ def explanation(model: Model) -> str:
 
 def _cue_rows(importance: Importance) -> dict[str, str]:
     return {label: _listed(importance.cues(label)) for label in importance.labels}
+
+
+def phrase_rows(importance: Importance) -> dict[str, str]:
+    rows = {label: "; ".join(importance.nearest_phrases(label)) for label in importance.labels}
+    return {label: text for label, text in rows.items() if text}
 
 
 def _object_rows(importance: Importance) -> dict[str, str]:

@@ -106,18 +106,16 @@ def test_objects_expire_when_their_detector_stops():
     assert in_hand[-1] < 0.01
 
 
-def test_appearance_and_scene_from_another_network_count_as_the_training_mean():
-    def photo(value, network, class_names):
+def test_appearance_from_another_network_counts_as_the_training_mean():
+    def photo(value, network):
         (skeletons,) = changed(WAVING[:1], appearance=lambda _: np.full(4, value, np.float32))
-        scene = Objects(Header(), (), class_names, np.full(2, value / 10, np.float32))
-        return [scene, replace(skeletons, network=network)]
+        scores = Objects(Header(), (), ("cup", "dog"), np.full(2, value / 10, np.float32))
+        return [scores, replace(skeletons, network=network)]
 
-    features = choose_features([Clip("", "", photo(value, "ours", ("cup", "dog"))) for value in (1, 3)])
-    ours, theirs = rows(features, photo(5, "ours", ("cup", "dog"))), rows(features, photo(5, "x", ("a", "b")))
-    assert group(features, ours, "appearance").tolist() == [[3] * 4]
-    assert group(features, ours, "scene").min() > 0.5
-    assert not group(features, theirs, "appearance").any()
-    assert not group(features, theirs, "scene").any()
+    features = choose_features([Clip("", "", photo(value, "ours")) for value in (1, 3)])
+    assert group(features, rows(features, photo(5, "ours")), "appearance").tolist() == [[3] * 4]
+    assert not group(features, rows(features, photo(5, "theirs")), "appearance").any()
+    assert not features.scene
 
 
 @pytest.mark.filterwarnings("error")

@@ -7,7 +7,7 @@ from scenes.stick_people import clips, figure, frame, held, pose_m
 
 from har_nodes import storage
 from har_nodes.classifier.features import layout
-from har_nodes.classifier.model import Model, default_model_path
+from har_nodes.classifier.model import FORMAT_VERSION, Model, default_model_path
 from har_nodes.classifier.novelty import NEW_RULE, NoveltyRule
 from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
@@ -41,7 +41,7 @@ def test_a_stored_model_keeps_its_limits_of_familiarity(model, tmp_path):
     assert [head.limit(index) / head.max_distance for index in range(3)] == [1, 1, 1.5]
 
 
-def test_a_model_file_that_names_no_rule_keeps_the_one_that_it_was_calibrated_with():
+def test_a_model_file_keeps_the_rule_that_it_was_calibrated_with():
     head = Model.load(Path(__file__).with_name("format_1.npz")).activity
     assert (head.rule, head.widths) == (NoveltyRule(5, 3, 0, 0, 0, 0), {})
 
@@ -61,6 +61,7 @@ def test_the_taught_model_comes_before_the_starter(model, har_home):
         lambda facts, arrays: facts["features"]["objects"].append("spoon"),
         lambda facts, arrays: facts.update(feature_kind="other"),
         lambda facts, arrays: facts["activity"]["rule"].update(memory_s=0),
+        lambda facts, arrays: facts["activity"].pop("rule"),
         lambda facts, arrays: facts["activity"]["widths"].update(calling=-1),
     ],
 )
@@ -71,9 +72,9 @@ def test_a_damaged_model_is_refused_by_name(model, tmp_path, damage):
         activity=replace(model.activity, stored_statistics={}),
         posture=replace(model.posture, stored_statistics={}),
     ).save(path)
-    facts, arrays = storage.load_arrays(path, "model", 1)
+    facts, arrays = storage.load_arrays(path, "model", FORMAT_VERSION)
     damage(facts, arrays)
-    storage.save_arrays(path, "model", 1, facts, arrays)
+    storage.save_arrays(path, "model", FORMAT_VERSION, facts, arrays)
     with pytest.raises(HarError, match=r"model\.npz: the model is damaged"):
         Model.load(path)
 

@@ -3,12 +3,14 @@ from itertools import groupby
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scenes.stick_people import changed, clips, figure, frame, perform, pose_m, showing
 
 from har_nodes.classifier.decision import DecisionSettings
 from har_nodes.errors import HarError
 from har_nodes.fusion.recognizer import MAX_ABSENT_PEOPLE, Recognizer
-from har_nodes.records import EvidenceKind, State
+from har_nodes.records import EvidenceKind, Header, Objects, Skeletons, State
 from har_nodes.training.fit import train
 from har_nodes.training.scoring import answers
 
@@ -19,9 +21,7 @@ STRANGER = 9
 def model():
     background = [replace(clip, label="unknown") for clip in clips(["resting"])]
     drinking = [replace(clip, label="drinking") for clip in clips(["calling"], holding="cup")]
-    trained = train([*background, *drinking, *clips(["calling", "waving"])])
-    posture = replace(trained.activity, labels=("standing",) * 4, max_distance=np.inf)
-    return replace(trained, posture=posture)
+    return train([*background, *drinking, *clips(["calling", "waving"])])
 
 
 def runs(model, records):
@@ -33,13 +33,18 @@ def runs(model, records):
     ("activity", "holding", "label"),
     [("calling", "", "calling"), ("calling", "cup", "drinking"), ("resting", "", ""), ("cheering", "", "")],
 )
-def test_a_stranger_gets_one_answer_from_the_first_frame_on(model, activity, holding, label, rate_hz):
-    assert runs(model, perform(activity, STRANGER, rate_hz=rate_hz, holding=holding)) == [label]
+def test_a_stranger_gets_one_answer_and_not_on_the_first_frame(model, activity, holding, label, rate_hz):
+    records = perform(activity, STRANGER, rate_hz=rate_hz, holding=holding)
+    assert runs(model, records) == list(dict.fromkeys(["", label]))
+
+
+def test_a_photo_is_answered_at_once(model):
+    assert next(answers(model, perform("calling", STRANGER), photo=True)).label == "calling"
 
 
 def test_the_background_class_is_unknown_and_not_among_the_labels(model):
     *_, answer = answers(model, perform("resting", STRANGER))
-    assert (answer.state, answer.posture) == (State.UNKNOWN, "standing")
+    assert answer.state == State.UNKNOWN
     assert answer.labels == ("drinking", "calling", "waving")
     assert answer.probabilities.sum() < 0.1
     assert answer.evidence
@@ -55,22 +60,43 @@ def test_the_evidence_for_drinking_is_the_cup_and_an_absent_cup_is_no_evidence(m
 
 def test_a_change_is_followed_within_a_second_and_a_half(model):
     records = perform("calling", STRANGER) + perform("waving", STRANGER, start_s=4)
-    assert runs(model, records) == ["calling", "waving"]
+    assert runs(model, records) == ["", "calling", "waving"]
     assert next(one for one in answers(model, records) if one.label == "waving").header.stamp_s < 5.5
 
 
-@pytest.mark.parametrize(("first", "then"), [("calling", "waving"), ("calling", "resting")])
-def test_a_wrong_first_frame_is_given_up_without_the_usual_wait(model, first, then):
-    records = perform(first, STRANGER)[:1] + perform(then, STRANGER)[1:]
-    said = [one.label for one in answers(model, records)]
-    assert said[0] == first and first not in said[4:]
+@pytest.mark.parametrize("then", ["waving", "resting"])
+def test_a_wrong_first_frame_is_never_reported(model, then):
+    assert "calling" not in runs(model, perform("calling", STRANGER)[:1] + perform(then, STRANGER)[1:])
+
+
+@given(st.permutations(["calling", "waving", "resting", "cheering"]), st.floats(0, 0.95))
+def test_no_label_is_reported_under_the_least_confidence(model, order, least):
+    recognizer = Recognizer(model, DecisionSettings(min_confidence=least))
+    for index, activity in enumerate(order):
+        for record in perform(activity, STRANGER, rate_hz=5, start_s=2 * index, duration_s=2):
+            (answer,) = recognizer.update(record, None)
+            assert not answer.label or answer.confidence >= least
+            assert (
+                not answer.label
+                or answer.confidence == answer.probabilities[answer.labels.index(answer.label)]
+            )
+
+
+def test_objects_of_another_camera_do_not_count(model):
+    records = perform("calling", STRANGER, holding="cup")
+
+    def seen_by(frame_id):
+        names = {Objects: frame_id, Skeletons: "front"}
+        return [replace(one, header=Header(one.header.stamp_ns, names[type(one)])) for one in records]
+
+    assert (runs(model, seen_by("front"))[-1], runs(model, seen_by("counter"))[-1]) == ("drinking", "calling")
 
 
 def test_a_few_wrong_or_broken_frames_change_nothing(model):
     records = perform("calling", STRANGER, rate_hz=30)
     records[40:43] = perform("waving", STRANGER, rate_hz=30)[40:43]
     records[80:85] = changed(records[80:85], joints_px=lambda px: px * np.nan)
-    assert runs(model, records) == ["calling"]
+    assert runs(model, records) == ["", "calling"]
 
 
 @pytest.mark.parametrize(
@@ -82,11 +108,10 @@ def test_a_few_wrong_or_broken_frames_change_nothing(model):
         (("nose", "eye", "ear", "shoulder"), State.RECOGNIZED),
     ],
 )
-def test_a_part_of_a_body_gives_no_posture_and_without_a_shoulder_no_activity(model, parts, state):
+def test_a_part_of_a_body_without_a_shoulder_gives_no_activity(model, parts, state):
     lenient = replace(model, activity=replace(model.activity, max_distance=np.inf, labels=tuple("abcd")))
-    assert {(one.state, one.posture) for one in answers(lenient, showing(perform("calling"), *parts))} == {
-        (state, "")
-    }
+    said = list(answers(lenient, showing(perform("calling"), *parts)))[10:]
+    assert {one.state for one in said} == {state}
 
 
 def test_two_people_keep_their_own_histories_in_any_order(model):
@@ -99,7 +124,7 @@ def test_two_people_keep_their_own_histories_in_any_order(model):
 
 def test_a_new_threshold_applies_to_someone_already_in_view(model):
     recognizer, records = Recognizer(model), perform("calling", STRANGER, duration_s=5)
-    assert recognizer.update(records[0], None)[0].label == "calling"
+    assert recognizer.update(records[0], None, photo=True)[0].label == "calling"
     recognizer.settings = DecisionSettings(novelty_tolerance=0.1)
     assert [recognizer.update(record, None)[0].state for record in records[1:]][-1] == State.UNKNOWN
 

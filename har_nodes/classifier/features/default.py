@@ -1,6 +1,7 @@
 """The default t and o: pose and motion by joint and limb, objects by their use, and what networks add.
 
 The constructor's arguments are what a model file stores. `layout` chooses them for a new model.
+Only models of format 1 have `scene`, the detector's scores for the whole frame.
 """
 
 from __future__ import annotations
@@ -10,23 +11,27 @@ from typing import Any
 
 import numpy as np
 
+from har_nodes.classifier.features.gestures import GESTURE_JOINTS, GESTURES, Gestures
 from har_nodes.classifier.features.history import History
 from har_nodes.classifier.features.joints import read_joints
 from har_nodes.classifier.features.links import Link, Links
+from har_nodes.classifier.features.looks import LookMemory, Looks
 from har_nodes.classifier.features.object_use import CUES, object_cues, scene_cues
 from har_nodes.classifier.features.pose_cues import PoseCues, cue_shape
 from har_nodes.classifier.features.tracks import FrameContext, Group
 from har_nodes.records import MAX_COORDINATE, EvidenceKind, Objects
 
-_FACTS = ("links", "in_meters", "objects", "scene", "network", "groups")
+_FACTS = ("links", "in_meters", "objects", "scene", "network", "groups", "encoder", "phrases")
 _TIMES = ("pose_memories_s", "object_memories_s", "smoothing_s")
-_ARRAYS = ("taps", "gains", "phases", "scene_mean", "appearance_mean")
+_ARRAYS = ("taps", "gains", "phases", "scene_mean", "appearance_mean", "embedding_mean", "phrase_vectors")
+NOTHING = np.zeros(0, np.float32)
 
 
 class DefaultFeatures:
     """Each pose feature is cos(gains · cues[taps] + phase), summed over the body and its mirror image.
 
     `taps` and `gains` are (cues per feature, 2 K): K features of the body, then K of the mirror image.
+    With an `encoder`, gestures follow the pose, and the columns of `looks` come last.
     """
 
     kind = "default"
@@ -48,6 +53,10 @@ class DefaultFeatures:
         phases: np.ndarray,
         scene_mean: np.ndarray,
         appearance_mean: np.ndarray,
+        encoder: str = "",
+        phrases: Sequence[str] = (),
+        embedding_mean: np.ndarray = NOTHING,
+        phrase_vectors: np.ndarray = NOTHING,
     ) -> None:
         self.links = tuple(Link(*link) for link in links)
         self.body = Links(self.links)
@@ -62,14 +71,27 @@ class DefaultFeatures:
         self.smoothing_s = smoothing_s
         self.taps, self.gains, self.phases = taps, gains, phases
         self.scene_mean, self.appearance_mean = scene_mean, appearance_mean
+        self.encoder, self.phrases = encoder, tuple(phrases)
+        self.embedding_mean, self.phrase_vectors = embedding_mean, phrase_vectors
+        self.looks = Looks(encoder, embedding_mean, self.phrases, phrase_vectors) if encoder else None
+        if encoder and phrase_vectors.shape != (len(phrases), len(embedding_mean)):
+            raise ValueError("its phrases do not fit its embedding")
+        of_looks = len(GESTURES) + self.looks.size if self.looks else 0
         uses = len(objects) * len(CUES) * len(object_memories_s)
-        if self.size != len(phases) // 2 + uses + len(scene) + len(appearance_mean):
+        if self.size != len(phases) // 2 + uses + len(scene) + len(appearance_mean) + of_looks:
             raise ValueError("its groups do not add up to its features")
         cues = np.prod(cue_shape(len(links), in_meters, len(pose_memories_s))) + len(links)
         if not (
             taps.shape == gains.shape == (len(taps), len(phases)) and 0 <= taps.min() <= taps.max() < cues
         ):
             raise ValueError("its expansion does not fit its joints")
+
+    def look_columns(self, vectors: np.ndarray, at_face: float = 0.0) -> np.ndarray:
+        """Return rows (N, d) that hold nothing but a fresh look, for unit embeddings (N, E)."""
+        rows, ones = np.zeros((len(vectors), self.size), np.float32), np.ones(len(vectors))
+        if looks := self.looks:
+            rows[:, -looks.size :] = looks.columns(looks.read(vectors), ones, at_face * ones)
+        return rows
 
     def describer(self) -> _Describer:
         return _Describer(self)
@@ -88,21 +110,32 @@ class _Describer:
         self._objects: Objects | None = None
         self._cues = np.zeros(len(features.objects) * len(CUES))
         self._scene = np.zeros(len(features.scene))
+        self._gestures, self._memory = Gestures(), LookMemory(features.looks) if features.looks else None
 
     def describe(
         self, steps_s: np.ndarray, contexts: Sequence[FrameContext]
     ) -> tuple[np.ndarray, np.ndarray]:
         features = self._features
         people, names = [context.person for context in contexts], contexts[0].frame.joint_names
-        points, seen = read_joints(people, names, features.joints, features.in_meters)
-        cues = self._pose.update(steps_s, points, seen)
+        joints = features.joints + (GESTURE_JOINTS if self._memory else ())
+        points, all_seen = read_joints(people, names, joints, features.in_meters)
+        own = len(features.joints)
+        seen = all_seen[:, :own]
+        cues, sizes = self._pose.update(steps_s, points[:, :own], seen)
         angles = np.einsum("ntk,tk->nk", cues.take(features.taps, axis=1), features.gains)
         waves, half = np.cos(angles + features.phases), len(features.phases) // 2
         parts = [waves[:, :half] + waves[:, half:]]
+        if self._memory:
+            points_m = points[:, own:, :2] / (sizes[:, None, None] + 1e-12)
+            parts.append(
+                gestures := self._gestures.update(steps_s, points_m, all_seen[:, own:] & (sizes > 0)[:, None])
+            )
         if features.objects or features.scene:
             parts += self._of_objects(steps_s, contexts)
         if features.network:
             parts.append(self._appearance(contexts))
+        if self._memory:
+            parts.append(self._memory.update(contexts, gestures[:, 0]))
         return np.concatenate(parts, axis=1), seen
 
     def _of_objects(self, steps_s: np.ndarray, contexts: Sequence[FrameContext]) -> list[np.ndarray]:
@@ -125,7 +158,7 @@ class _Describer:
         """One that is missing, or from another network, counts as the training mean."""
         network, mean = self._features.network, self._features.appearance_mean
         looks = np.zeros((len(contexts), len(mean)), np.float32)
-        for index, (frame, person, _) in enumerate(contexts):
+        for index, (frame, person, *_) in enumerate(contexts):
             look = person.appearance
             if frame.network == network and len(look) == len(mean) and np.abs(look).max() < MAX_COORDINATE:
                 looks[index] = look - mean

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from har_nodes.body import joint_name, other_side, part
-from har_nodes.classifier.features.default import DefaultFeatures
+from har_nodes.body import SIDES, joint_name, other_side, part
+from har_nodes.classifier.features.default import NOTHING, DefaultFeatures
+from har_nodes.classifier.features.gestures import GESTURES
 from har_nodes.classifier.features.joints import sources
 from har_nodes.classifier.features.links import Link, Links, choose_links
+from har_nodes.classifier.features.looks import Looks
 from har_nodes.classifier.features.object_use import CUES
 from har_nodes.classifier.features.pose_cues import cue_shape
 from har_nodes.classifier.features.tracks import SMOOTHING_S, Group
@@ -19,7 +21,6 @@ OBJECT_MEMORIES_S = (0.3, 8.0)
 CUE_GAINS, FLAG_GAIN = (3.5, 3.5, 2.7, 3.3, 3.3, 3.3), 0.5
 CUES_PER_FEATURE = 8
 ARM_SIZE, UPPER_BODY_SIZE, LEGS_SIZE, JOINT_SIZE = 480, 256, 160, 10
-_NO_MEAN = np.zeros(0, np.float32)
 _LEG_PARTS = ("hip", "knee", "ankle", "foot")
 
 
@@ -27,12 +28,12 @@ def default_features(
     tracker_names: Sequence[str],
     in_meters: bool,
     objects: Sequence[str] = (),
-    appearance: tuple[str, np.ndarray] = ("", _NO_MEAN),
-    scene: tuple[Sequence[str], np.ndarray] = ((), _NO_MEAN),
+    appearance: tuple[str, np.ndarray] = ("", NOTHING),
+    looks: Looks | None = None,
     legs_size: int = LEGS_SIZE,
     smoothing_s: float = SMOOTHING_S,
 ) -> DefaultFeatures:
-    """`appearance` is a network and `scene` a detector's classes, each with its mean in training."""
+    """`appearance` is a pose network's id, and the mean in training of what it gives."""
     links, names = choose_links(tracker_names), [joint_name(name) for name in tracker_names]
     shape = cue_shape(len(links), in_meters, len(POSE_MEMORIES_S))
     kind_of, link_of, _ = np.indices(shape).reshape(3, -1)
@@ -52,16 +53,20 @@ def default_features(
     phases = random.uniform(0, 2 * np.pi, taps.shape[1])
     origins, signs = _mirror(links, shape)
 
+    if looks:
+        wrists = tuple(source for side in SIDES for source in sources(f"{side}_wrist", names))
+        groups += [Group(EvidenceKind.JOINT, name, "gesture", 1, wrists) for name in GESTURES]
     groups += [
         Group(EvidenceKind.OBJECT, name, "use", len(CUES) * len(OBJECT_MEMORIES_S)) for name in objects
     ]
-    extras = {"scene": len(scene[1]), "appearance": len(appearance[1])}
-    groups += [Group(EvidenceKind.OBJECT, name, name, size) for name, size in extras.items() if size]
+    if len(appearance[1]):
+        groups.append(Group(EvidenceKind.OBJECT, "appearance", "appearance", len(appearance[1])))
+    groups += looks.groups if looks else []
     return DefaultFeatures(
         links=links,
         in_meters=in_meters,
         objects=objects,
-        scene=scene[0],
+        scene=(),
         network=appearance[0],
         groups=groups,
         pose_memories_s=POSE_MEMORIES_S,
@@ -70,8 +75,12 @@ def default_features(
         taps=np.hstack([taps, origins[taps]]),
         gains=np.hstack([gains, gains * signs[taps]]).astype(np.float32),
         phases=np.tile(phases, 2).astype(np.float32),
-        scene_mean=scene[1],
+        scene_mean=NOTHING,
         appearance_mean=appearance[1],
+        encoder=looks.encoder if looks else "",
+        phrases=looks.phrases if looks else (),
+        embedding_mean=looks.mean if looks else NOTHING,
+        phrase_vectors=looks.phrase_vectors if looks else NOTHING,
     )
 
 

@@ -19,6 +19,7 @@ class PaperFeatures:
 
     kind = "paper"
     network = ""
+    looks = None
 
     def __init__(
         self,

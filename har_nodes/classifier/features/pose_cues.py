@@ -32,8 +32,10 @@ class PoseCues:
         self._points = np.zeros((1, len(body.joints), width - 1))
         self._seen = np.zeros((1, len(body.joints)), bool)
 
-    def update(self, steps_s: np.ndarray, points: np.ndarray, seen: np.ndarray) -> np.ndarray:
-        """Take the joints of N frames, and return their cues (N, all of them)."""
+    def update(
+        self, steps_s: np.ndarray, points: np.ndarray, seen: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Take the joints of N frames, and return their cues (N, all of them) and the body's sizes (N,)."""
         vectors, linked, sizes = self._body.vectors(points, seen)
         count, _, width = vectors.shape
         values = vectors.reshape(count, -1)
@@ -46,7 +48,7 @@ class PoseCues:
         motion = np.sqrt(spreads + _JITTER_M) - _JITTER_M**0.5
         means[:, 1:] -= means[:, :1]
         cues = (np.concatenate([means, motion], axis=1) * weights[:, :1]).reshape(count, -1)
-        return np.concatenate([cues, weights[:, 0, ::width]], axis=1, dtype=np.float32)
+        return np.concatenate([cues, weights[:, 0, ::width]], axis=1, dtype=np.float32), sizes
 
     def _cuts(
         self, steps_s: np.ndarray, points: np.ndarray, seen: np.ndarray, sizes: np.ndarray

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from har_nodes.classifier.features.history import NOMINAL_STEP_S, History
-from har_nodes.records import EvidenceKind, Objects, Skeleton, Skeletons
+from har_nodes.records import Embedding, EvidenceKind, Header, Objects, Skeleton, Skeletons
+
+if TYPE_CHECKING:
+    from har_nodes.classifier.features.looks import Looks
 
 # Detections come at least every 2 s. Older ones are from a detector that has stopped.
 OBJECTS_EXPIRE_S = 3.0
@@ -29,15 +32,16 @@ class Group(NamedTuple):
 
 
 class FrameContext(NamedTuple):
-    """One person in one frame, with the latest objects."""
+    """One person in one frame, with the latest objects and the encoder's latest look at them."""
 
     frame: Skeletons
     person: Skeleton
     objects: Objects | None
+    embedding: Embedding | None = None
 
     @property
     def fresh_objects(self) -> Objects | None:
-        if self.objects is None:
+        if self.objects is None or not same_camera(self.objects.header, self.frame.header):
             return None
         age_s = abs(self.frame.header.stamp_ns - self.objects.header.stamp_ns) / 1e9
         return self.objects if age_s <= OBJECTS_EXPIRE_S else None
@@ -62,11 +66,21 @@ class Features(Protocol):
     size: int
     smoothing_s: float
 
+    @property
+    def looks(self) -> Looks | None:
+        """How the encoder's looks are read, if they are."""
+
     def describer(self) -> Describer:
         """Return a new person's state."""
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """Return the constructor's arguments: those that JSON holds, and the arrays."""
+
+
+def columns_of(features: Features, *attributes: str) -> np.ndarray:
+    """Return which of the d columns have one of these attributes."""
+    chosen = [group.attribute in attributes for group in features.groups]
+    return np.repeat(chosen, [group.size for group in features.groups])
 
 
 class FeatureTrack:
@@ -87,6 +101,11 @@ class FeatureTrack:
             self._stamp_ns = stamp_ns
         x, seen = self._describer.describe(steps_s, contexts)
         return self._smoothed.update(steps_s, x)[:, 0], seen
+
+
+def same_camera(header: Header, other: Header) -> bool:
+    """A record without a frame id may be from any camera."""
+    return header.frame_id == other.frame_id or not (header.frame_id and other.frame_id)
 
 
 def continues(earlier: Skeletons, later: Skeletons) -> bool:

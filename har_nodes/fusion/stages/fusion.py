@@ -12,6 +12,7 @@ from har_nodes.fusion.fusion import Fusion, FusionSettings
 from har_nodes.fusion.stages.stage import (
     CameraSettings,
     NoInput,
+    Photo,
     RecipeFileSettings,
     SkippedFrame,
     Stage,
@@ -58,7 +59,7 @@ class FusionStageSettings(FusionSettings, RecipeFileSettings, WeightsSettings, C
 
 class FusionStage(Stage[FusionStageSettings]):
     SETTINGS, CPU_SHARE = FusionStageSettings, 0.07
-    TAKES = (Skeletons, Objects, Embedding, Counter, NoInput, SkippedFrame)
+    TAKES = (Skeletons, Objects, Embedding, Counter, NoInput, SkippedFrame, Photo)
     GIVES = (Activity, People, Event, RecipeScores, Label)
 
     def start(self) -> None:
@@ -71,9 +72,12 @@ class FusionStage(Stage[FusionStageSettings]):
         self._periods_s = dict.fromkeys((Objects, Embedding, Counter), 0.0)
         self._said_no_input_s = -math.inf
 
-    def update(self, record: Observation | NoInput | SkippedFrame) -> Sequence[Answer]:
+    def update(self, record: Observation | NoInput | SkippedFrame | Photo) -> Sequence[Answer]:
         if isinstance(record, SkippedFrame):
             return self._repeated(record.header.stamp_ns)
+        if isinstance(record, Photo):
+            self._fusion.photo = True
+            return ()
         if isinstance(record, NoInput):
             self._latest = []
             self._said_no_input_s = time.monotonic()

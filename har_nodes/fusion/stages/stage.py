@@ -103,6 +103,13 @@ class SkippedFrame:
     header: Header
 
 
+@dataclass(frozen=True)
+class Photo:
+    """Says that the next skeletons are all that there will be of these people."""
+
+    header: Header
+
+
 SettingsT = TypeVar("SettingsT", bound=CameraSettings)
 
 

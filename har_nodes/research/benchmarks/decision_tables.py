@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from tqdm import tqdm
 
+from har_nodes.classifier.decision import DecisionSettings
 from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.recordings.clips import Clip
-from har_nodes.records import Header, Objects, Skeletons
+from har_nodes.records import Embedding, Header, Objects, Skeletons
 from har_nodes.research.benchmarks.classifier import Benchmark
 from har_nodes.research.datasets.archives import RATE_HZ
 from har_nodes.training.fit import fit_folds
@@ -53,9 +54,15 @@ def _unknowns(benchmark: Benchmark) -> dict[str, float]:
                     known = clip.label in head.labels
                     idle = clip in benchmark.idle_clips
                     name = "Frames of `random` and `still` that are UNKNOWN" if idle else names[not known]
-                    reported = reported_labels(head, benchmark.rows[clip])
+                    reported = _after_the_start(head, benchmark.rows[clip])
                     outcomes.setdefault(name, []).extend((label != BACKGROUND) == known for label in reported)
     return {name: float(np.mean(values)) for name, values in outcomes.items()}
+
+
+def _after_the_start(head: Head, rows: Rows) -> Iterator[str]:
+    """Every video begins with UNKNOWN, until a label has had the time to start."""
+    started = rows.stamps_s > rows.stamps_s[:1] + DecisionSettings().switch_after_s + 1 / RATE_HZ
+    return compress(reported_labels(head, rows), started)
 
 
 def _changes(benchmark: Benchmark) -> dict[str, float]:
@@ -101,7 +108,7 @@ def _shuffled(benchmark: Benchmark) -> Iterator[tuple[Head, list[Clip]]]:
 
 def _joined(clips: Sequence[Clip]) -> tuple[Clip, np.ndarray]:
     """Return the clips end to end, and the stamps at which each starts and the last ends."""
-    records: list[Skeletons | Objects] = []
+    records: list[Skeletons | Objects | Embedding] = []
     starts_ns = [0]
     for clip in clips:
         records += (

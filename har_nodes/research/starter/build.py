@@ -1,160 +1,151 @@
-"""Trains the starter: an activity head and a posture head on the same features."""
+"""Fits the starter. What is not Eq. (5) is chosen by the log loss on people and photos that were held out."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from itertools import chain
+from functools import reduce
+from itertools import product
+from operator import add
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import OptimizeResult, minimize
+from scipy.special import softmax
 from tqdm import tqdm
 
 from har_nodes.classifier.features.tracks import Features
-from har_nodes.classifier.head import BACKGROUND, Head
+from har_nodes.classifier.head import Head
 from har_nodes.classifier.model import Model
-from har_nodes.recordings.clips import Clip
-from har_nodes.research.starter.samples import PHOTO_POSTURES, photo_rows, take_rows
-from har_nodes.research.starter.sources import Take, read_photos, read_takes
-from har_nodes.training.cache import Observer
-from har_nodes.training.fit import Options, fit_head
-from har_nodes.training.folds import Sample
-from har_nodes.training.rows import choose_features
+from har_nodes.classifier.statistics import Statistics
+from har_nodes.research.starter.rows import CLASSES, FOLDS, PHOTO, VIDEO, Material, Rows
+from har_nodes.solver.gram import Gram
+from har_nodes.training.problem import Problem
 from har_nodes.training.variations import without
 
-# What is handled or sat on in a home. A taught activity can rest only on these.
-OBJECTS = (
-    *("apple", "banana", "bed", "book", "bottle", "bowl", "cake", "cell_phone", "chair", "couch", "cup"),
-    *(
-        "dining_table",
-        "donut",
-        "fork",
-        "hot_dog",
-        "keyboard",
-        "knife",
-        "laptop",
-        "microwave",
-        "oven",
-        "pizza",
-    ),
-    *(
-        "potted_plant",
-        "refrigerator",
-        "remote",
-        "sandwich",
-        "sink",
-        "spoon",
-        "toothbrush",
-        "tv",
-        "wine_glass",
-    ),
-)
-# More than other models have, for the postures, and as many as keep the file under 10 MB.
-_LEGS_SIZE = 368
-# Less than other models have, since a posture changes in half a second.
-_SMOOTHING_S = 0.15
-_FILMINGS = 7000
-# How much more often than others a take is filmed. Few show a bite, and busy hands look like texting.
-_FILMING_ODDS = {
-    "eat": 10.0,
-    **dict.fromkeys(("drink", "drinking_water", "call_cellphone", "talking_on_the_phone"), 2.0),
-    **dict.fromkeys(("read_book", "play_game", "write_on_a_paper", "opening_pill_container"), 2.5),
-}
-# Each label's weight in each source, with "" for the others. To miss a call costs a robot the most, and
-# most of what it sees across a room is no activity.
-_PHOTO_WEIGHTS = {
-    "near": {"": 1.7, "calling": 6.5, "texting": 8.0, "drinking": 3.2, BACKGROUND: 1.8},
-    "mid": {"": 1.0, "calling": 1.2, "texting": 0.5, BACKGROUND: 6.5},
-    "far": {"": 0.5, "texting": 0.1, "using_laptop": 0.3, BACKGROUND: 5.0},
-}
-_TAKE_WEIGHTS = {"": 0.8, "eating": 1.5, "drinking": 1.1, BACKGROUND: 4.2}
-_DRESSED_SHARE = 0.7
-# Walking looks like standing until there is some history, and is otherwise the posture most often missed.
-_TAKE_POSTURE_WEIGHTS, _PHOTO_POSTURE_WEIGHTS = {"": 1.0, "walking": 1.4}, {"": 0.15}
-_MIN_CONFIDENCE = 0.2
-# Nobody reads a posture's probabilities, and sharp ones let a new posture take over sooner.
-_POSTURE_SHARPNESS = 30.0
-# λ1 and λ2 for each row.
-_ACTIVITY_LAMBDAS, _POSTURE_LAMBDAS = (0.0006, 0.0016), (0.0004, 0.0004)
+# A look stands for a second or more, so to wait for further frames would only make a wave late.
+_DECISION = {"min_confidence": 0.5, "start_pace": 2.5}
+# Each row also counts this much as it is without the encoder, so that the model knows what it then knows.
+_WITHOUT_ENCODER = 0.1
+_TINY = 1e-12
+
+
+class Choice(NamedTuple):
+    video_weight: float  # Of idle video, and of video of activities, against one label's photos.
+    lambda1: float  # For each unit of weight.
+    lambda2: float
+
+
+CHOICES = [Choice(*values) for values in product((1.0, 2.0), (0.016, 0.004), (0.006, 0.002))]
 
 
 def build_starter(data: Path, weights: Path | None) -> Model:
-    photos = read_photos(data, Observer(weights))
-    takes, _ = read_takes(data)
-    features = choose_features(
-        photos["near"], objects=OBJECTS, legs_size=_LEGS_SIZE, smoothing_s=_SMOOTHING_S
-    )
-    rng = np.random.default_rng(0)
-    photo_activities, photo_postures = {}, []
-    for distance, clips in photos.items():
-        photo_activities[distance], postured = _photo_samples(features, clips, rng)
-        photo_postures += postured
-    take_activities, take_postures = _take_samples(features, takes, rng)
-    distant = photo_activities["mid"] + photo_activities["far"]
-    looks = np.concatenate([sample.x[:1] for sample in distant if sample.label == BACKGROUND])
-    activities = chain(
-        *(_weighted(photo_activities[distance], totals) for distance, totals in _PHOTO_WEIGHTS.items()),
-        _weighted([_dressed(features, sample, looks, rng) for sample in take_activities], _TAKE_WEIGHTS),
-    )
-    postures = chain(
-        _weighted(take_postures, _TAKE_POSTURE_WEIGHTS), _weighted(photo_postures, _PHOTO_POSTURE_WEIGHTS)
-    )
-    return Model(
-        features,
-        replace(_fit(features, activities, _ACTIVITY_LAMBDAS), min_confidence=_MIN_CONFIDENCE),
-        replace(
-            _fit(features, postures, _POSTURE_LAMBDAS), sharpness=_POSTURE_SHARPNESS, stored_statistics={}
-        ),
-    )
+    material = Material(data, weights)
+    return Fitting(material.features, material.rows).model()
 
 
-def _fit(features: Features, samples: Iterable[Sample], lambdas: tuple[float, float]) -> Head:
-    """The background class says what is unknown. A test of distance would refuse every real home."""
-    samples = list(samples)
-    rows = sum(len(sample.x) for sample in samples)
-    return fit_head(features, samples, Options(lambdas[0] * rows, lambdas[1] * rows, kept_share=1.0))
+class Fitting:
+    """Solves Eq. (5) without each fold in turn, for each of `choices`."""
 
+    def __init__(self, features: Features, rows: Rows, choices: Collection[Choice] = CHOICES) -> None:
+        self._features, self._rows = features, rows
+        self._heads: dict[Choice, list[Head]] = {choice: [] for choice in choices}
+        self._sums = [self._summed(rows.at(rows.folds == fold)) for fold in range(FOLDS)]
+        for weight, fold in tqdm(
+            list(product({choice.video_weight for choice in choices}, range(FOLDS))),
+            "Fitting",
+            disable=None,
+            leave=False,
+        ):
+            problem = Problem(features, self._statistics(weight, without_fold=fold))
+            for choice in choices:
+                if choice.video_weight == weight:
+                    self._heads[choice].append(_solve(problem, choice, tolerance=1e-2))
+        self._labels = problem.statistics.labels
+        self.choice, self._calibration = self._choose(range(FOLDS))
 
-def _photo_samples(
-    features: Features, photos: Sequence[Clip], rng: np.random.Generator
-) -> tuple[list[Sample], list[Sample]]:
-    activities, postures = [], []
-    for photo in tqdm(photos, "Varying photos", disable=None, leave=False):
-        x = photo_rows(features, photo, rng, copies=2)
-        if posture := PHOTO_POSTURES.get(photo.label):
-            postures.append(
-                Sample(without(features, x, objects=True, appearance=True), posture, photo.source)
+    def model(self) -> Model:
+        choice, calibration = self.choice, self._calibration
+        statistics = self._statistics(choice.video_weight)
+        head = _solve(Problem(self._features, statistics), choice, tolerance=1e-3)
+        head = replace(head, **calibration, stored_statistics=statistics.stored())
+        return Model(self._features, head, about={"video_weight": choice.video_weight})
+
+    def model_without(self, fold: int) -> Model:
+        """Return a model that was neither trained nor chosen by its results on this fold."""
+        choice, calibration = self._choose(set(range(FOLDS)) - {fold})
+        return Model(self._features, replace(self._heads[choice][fold], **calibration))
+
+    def _summed(self, rows: Rows) -> tuple[Gram, Gram]:
+        """Return the sums of all but the video, and of the video."""
+        sums = Gram.zeros(self._features.size, len(CLASSES)), Gram.zeros(self._features.size, len(CLASSES))
+        for gram, of_video in zip(sums, (False, True), strict=True):
+            part = rows.at(((rows.sources == VIDEO) == of_video) & (rows.weights > 0))
+            targets = (part.labels[:, None] == np.array(CLASSES)).astype(float)
+            gram.add(part.x, targets, part.weights)
+            gram.add(
+                without(self._features, part.x, appearance=True), targets, _WITHOUT_ENCODER * part.weights
             )
-        x[-1:] = without(features, x[-1:], objects=rng.random() < 0.5, appearance=rng.random() < 0.5)
-        activities.append(Sample(x, BACKGROUND if posture else photo.label, photo.source))
-    return activities, postures
+        return sums
 
+    def _statistics(self, video_weight: float, without_fold: int = -1) -> Statistics:
+        """Rows get a mean weight of 1, as in any model. A class without rows is left out."""
+        kept = [sums for fold, sums in enumerate(self._sums) if fold != without_fold]
+        others, video = (reduce(add, grams) for grams in zip(*kept, strict=True))
+        gram = others + video * video_weight
+        gram, known = gram * (len(self._rows.x) / gram.weight), gram.y_sum > 0
+        gram = replace(gram, xy=gram.xy[:, known], yy=gram.yy[known], y_sum=gram.y_sum[known])
+        return Statistics(tuple(np.array(CLASSES)[known].tolist()), gram)
 
-def _take_samples(
-    features: Features, takes: Sequence[Take], rng: np.random.Generator
-) -> tuple[list[Sample], list[Sample]]:
-    activities: list[Sample] = []
-    postures: list[Sample] = []
-    odds = np.array([_FILMING_ODDS.get(take.label, 1.0) for take in takes])
-    chosen = rng.choice(len(takes), _FILMINGS, p=odds / odds.sum())
-    for take in tqdm([takes[index] for index in chosen], "Filming", disable=None, leave=False):
-        x, *columns = take_rows(features, take, rng)
-        for samples, labels in zip((activities, postures), columns, strict=True):
-            samples += [
-                Sample(x[labels == name], str(name), take.person) for name in sorted({*labels} - {""})
+    def _choose(self, folds: Collection[int]) -> tuple[Choice, dict]:
+        """Photos have as much say in the choice as video, for having every label. Video alone calibrates."""
+        rows = self._rows
+        held = rows.at(np.isin(rows.folds, list(folds)) & rows.right.any(axis=1))
+        video, photo = held.sources == VIDEO, held.sources == PHOTO
+        right = held.right[:, np.isin(CLASSES, self._labels)]
+        scores = {
+            choice: np.array([head.scores(held.x) for head in heads], float)[
+                held.folds, np.arange(len(held.x))
             ]
-    return activities, postures
+            for choice, heads in self._heads.items()
+        }
+
+        def loss(choice: Choice) -> float:
+            on_video = _fit(_answer_losses, scores[choice][video], right[video])
+            return (
+                on_video.fun
+                + _fit(_answer_losses, scores[choice][photo], right[photo], held.weights[photo]).fun
+            )
+
+        choice = min(scores, key=loss)
+        log_sharpness, bias = _fit(_confidence_losses, scores[choice][video], right[video]).x.tolist()
+        return choice, {"sharpness": math.exp(log_sharpness), "background_bias": bias} | _DECISION
 
 
-def _dressed(features: Features, sample: Sample, looks: np.ndarray, rng: np.random.Generator) -> Sample:
-    """Give most rows the appearance of someone idle. Another activity's would teach to overlook that one."""
-    dressed = rng.random((len(sample.x), 1)) < _DRESSED_SHARE
-    borrowed = looks[rng.integers(len(looks), size=len(sample.x))] * dressed
-    return sample._replace(x=sample.x + borrowed - without(features, borrowed, appearance=True))
+def _solve(problem: Problem, choice: Choice, tolerance: float) -> Head:
+    weight = problem.gram.weight
+    return problem.head(choice.lambda1 * weight, choice.lambda2 * weight, tolerance=tolerance)
 
 
-def _weighted(samples: Sequence[Sample], totals: Mapping[str, float]) -> Iterator[Sample]:
-    rows: Counter[str] = Counter()
-    for sample in samples:
-        rows[sample.label] += len(sample.x)
-    for sample in samples:
-        yield sample._replace(weight=totals.get(sample.label, totals[""]) / max(rows[sample.label], 1))
+def _fit(
+    losses: Callable, scores: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None
+) -> OptimizeResult:
+    """Minimize the mean loss over the logarithm of the sharpness, and the bias of the last class."""
+    is_background = np.arange(scores.shape[1]) == scores.shape[1] - 1
+
+    def mean_loss(values: np.ndarray) -> float:
+        probabilities = softmax(np.exp(values[0]) * (scores + values[1] * is_background), axis=1)
+        return np.average(losses(probabilities, right), weights=weights)
+
+    return minimize(mean_loss, [2.0, 0.0], method="BFGS")
+
+
+def _answer_losses(probabilities: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The log loss of giving any of the right answers."""
+    return -np.log((probabilities * right).sum(axis=1) + _TINY)
+
+
+def _confidence_losses(probabilities: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The squared error of the leading activity's probability, as the belief that this activity is right."""
+    leading = np.arange(len(right)), probabilities[:, :-1].argmax(axis=1)
+    return (probabilities[leading] - right[leading]) ** 2

@@ -1,80 +1,74 @@
-"""The public data behind the starter, split into what it learns from and what it is scored on."""
+"""The public photos and video behind the starter, as the networks see them."""
 
-import hashlib
-import tarfile
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
 
-import cv2
-from tqdm import tqdm
-
-from har_nodes.messages.image_files import decode_pixels
+from har_nodes.classifier.head import BACKGROUND
 from har_nodes.recordings.clips import Clip
-from har_nodes.records import Frame, Header
-from har_nodes.research.datasets.archives import reading
-from har_nodes.research.datasets.cad60 import read_cad60
-from har_nodes.research.datasets.msr import read_msr
-from har_nodes.research.posture.bodies import Body, recorded_body
-from har_nodes.research.starter.distance import PIXELS_PER_M, across_a_room
-from har_nodes.training.cache import Observer
+from har_nodes.recordings.photos import read_photo
+from har_nodes.research.datasets.action_photos import read_har_photos, read_stanford40
+from har_nodes.research.starter.degrading import degraded
+from har_nodes.training.cache import Observer, digest
 
-HELD_OUT_PEOPLE = ("cad60/3", "cad60/4", "msr/9", "msr/10")
-_TRAINING_PHOTOS, _HELD_OUT_PHOTOS = "photos.tar", "photos_more.tar"
+LABELS = (
+    *("brushing_teeth", "calling", "cleaning", "cooking", "drinking", "eating", "pouring", "reading"),
+    *("texting", "using_laptop", "washing_dishes", "waving", "writing"),
+)
+STANFORD_LABELS = {
+    **{name: name for name in ("brushing_teeth", "cooking", "drinking", "reading", "washing_dishes")},
+    "cleaning_the_floor": "cleaning",
+    "cutting_vegetables": "cooking",
+    "phoning": "calling",
+    "pouring_liquid": "pouring",
+    "texting_message": "texting",
+    "using_a_computer": "using_laptop",
+    "waving_hands": "waving",
+    "writing_on_a_book": "writing",
+}
+# Never trained on, so that they can show what teaching by words does.
+UNSEEN_CLASSES = (
+    *("applauding", "blowing_bubbles", "fixing_a_bike", "gardening", "holding_an_umbrella"),
+    *("looking_through_a_microscope", "playing_guitar", "playing_violin", "pushing_a_cart", "taking_photos"),
+)
+# How many photos of a class are read. A look is slow, and most other classes are seldom seen in a home.
+_STANFORD_BACKGROUND = {"": 12, "watching_TV": 200, "smoking": 100, "writing_on_a_board": 0}
+_HAR_COUNTS = {
+    **{"calling": 300, "drinking": 300, "eating": 500, "texting": 300, "using_laptop": 200, "sitting": 240},
+    **{"sleeping": 120, "laughing": 120, "clapping": 100, "listening_to_music": 80, "dancing": 80},
+    **{"hugging": 60, "fighting": 40, "running": 20},
+}
 
 
-@dataclass(frozen=True)
-class Take:
-    """One recording of CAD-60 or MSR, under that set's own label."""
-
+class PhotoFile(NamedTuple):
+    path: Path
     label: str
-    person: str
-    body: Body
+    is_degraded: bool
+
+    def observe(self, observer: Observer) -> Clip:
+        key = digest(self.path)
+        frames = map(read_photo, [self.path])
+        if self.is_degraded:
+            frames, key = map(partial(degraded, seed=int(key, 16)), frames), f"{key}-degraded"
+        return Clip(str(self.path), self.label, observer.perceive(frames, key, photo=True))
 
 
-def read_takes(data: Path) -> tuple[list[Take], list[Take]]:
-    """Return the takes to train on, and those of HELD_OUT_PEOPLE."""
-    sets = {"cad60": read_cad60(data / "cad60"), "msr": read_msr(data / "msr_daily_activity3d")}
-    takes = [
-        Take(clip.label, f"{name}/{clip.person}", recorded_body(clip))
-        for name, clips in sets.items()
-        for clip in clips
-    ]
-    held_out = [take for take in takes if take.person in HELD_OUT_PEOPLE]
-    return [take for take in takes if take.person not in HELD_OUT_PEOPLE], held_out
+def photo_files(data: Path) -> Iterator[PhotoFile]:
+    """Half are degraded. Stanford 40 has few of each label, so those come both ways."""
+    for name, paths in sorted(read_stanford40(data / "stanford40").items()):
+        if name in STANFORD_LABELS:
+            yield from (
+                PhotoFile(path, STANFORD_LABELS[name], way) for path in paths for way in (False, True)
+            )
+        elif name not in UNSEEN_CLASSES:
+            yield from _by_turns(
+                paths[: _STANFORD_BACKGROUND.get(name, _STANFORD_BACKGROUND[""])], BACKGROUND
+            )
+    for name, paths in sorted(read_har_photos(data / "har_photos").items()):
+        yield from _by_turns(paths[: _HAR_COUNTS.get(name, 0)], name if name in LABELS else BACKGROUND)
 
 
-def read_photos(data: Path, observer: Observer, held_out: bool = False) -> dict[str, list[Clip]]:
-    """Return the photos to train on, or the held-out ones: "near" as they are, and from each distance.
-
-    A photo that repeats another counts once, so none is on both sides.
-    """
-    photos: dict[str, tuple[str, PurePosixPath, bytes]] = {}
-    for archive in (_TRAINING_PHOTOS, _HELD_OUT_PHOTOS):
-        for path, content in _members(data / "stills" / archive):
-            photos.setdefault(hashlib.sha256(content).hexdigest()[:32], (archive, path, content))
-    wanted = [
-        (key, *photo)
-        for key, (archive, *photo) in photos.items()
-        if held_out == (archive == _HELD_OUT_PHOTOS)
-    ]
-    clips: dict[str, list[Clip]] = {distance: [] for distance in ("near", *PIXELS_PER_M)}
-    for key, path, content in tqdm(wanted, "Reading photos", disable=None, leave=False):
-        seen = observer.perceive(_frame(content, str(path)), key, photo=True)
-        clips["near"].append(near := Clip(str(path), path.parent.name, seen))
-        for seed, distance in enumerate(PIXELS_PER_M, int(key, 16)):
-            frames = map(partial(across_a_room, near, distance, seed), _frame(content, str(path)))
-            seen = observer.perceive(frames, f"{key}-{distance}", photo=True)
-            clips[distance].append(replace(near, observations=seen))
-    return clips
-
-
-def _members(path: Path) -> list[tuple[PurePosixPath, bytes]]:
-    with reading(path.parent, "the stills set"), tarfile.open(path) as archive:
-        files = ((member.name, archive.extractfile(member)) for member in archive)
-        return [(PurePosixPath(name), file.read()) for name, file in files if file]
-
-
-def _frame(content: bytes, name: str) -> Iterator[Frame]:
-    yield Frame(Header(0, "camera"), decode_pixels(content, cv2.IMREAD_COLOR, name))
+def _by_turns(paths: list[Path], label: str) -> Iterator[PhotoFile]:
+    return (PhotoFile(path, label, way) for path, way in zip(paths, cycle((False, True))))

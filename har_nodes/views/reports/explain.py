@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from har_nodes.classifier.importance import Importance, Share
 from har_nodes.classifier.model import Model
 from har_nodes.records import EvidenceKind
-from har_nodes.views.explain_text import NO_WEIGHT, model_facts, percent
+from har_nodes.views.explain_text import NO_WEIGHT, model_facts, percent, phrase_rows
 from har_nodes.views.reports.explain_skeleton import draw_skeleton
 from har_nodes.views.reports.page import Block, Heading, Plot, Table, write_page
 
@@ -30,7 +30,7 @@ def write_explanation(path: Path, title: str, model: Model) -> None:
 def _blocks(model: Model) -> Iterator[Block]:
     activities = Importance(model.features, model.activity)
     yield (
-        "The model has one block of weights for each activity and each joint, limb or object attribute. "
+        "The model has one block of weights for each activity and each joint, limb, object or phrase. "
         "Every percentage here is a share of those blocks' norms, on standardized features."
     )
     yield Table(("Measure", "Value"), model_facts(model, activities).items())
@@ -43,9 +43,10 @@ def _blocks(model: Model) -> Iterator[Block]:
     yield Heading("What matters to each activity")
     yield f"The {_BARS} largest cues of each kind. A gray object lowers the score when it is there."
     yield from _label_plots(activities)
-    if model.posture:
-        yield Heading("What matters to each posture")
-        yield from _label_plots(Importance(model.features, model.posture))
+    if phrases := phrase_rows(activities):
+        yield Heading("What each activity looks like")
+        yield "The embedding is how the encoder describes a person. Its weights lie nearest to these phrases."
+        yield Table(("Activity", "Nearest phrases"), phrases.items())
     if activities.objects:
         yield Heading("What each object says")
         yield "How an object's weight is shared among the activities: blue speaks for one, and gray against."
@@ -75,7 +76,7 @@ def _draw_joints(importance: Importance, figure: "Figure") -> None:
 
 
 def _draw_label(importance: Importance, label: str, figure: "Figure") -> None:
-    kinds = {"Pose": EvidenceKind.JOINT, "Objects": EvidenceKind.OBJECT}
+    kinds = {"Pose": EvidenceKind.JOINT, "Objects and looks": EvidenceKind.OBJECT}
     figure.suptitle(label, x=0.0, ha="left", fontweight="bold")
     body, *panels = figure.subplots(1, 3, gridspec_kw={"width_ratios": (2, 3, 3)})
     draw_skeleton(body, importance.joints, importance.joint_shares(label), size_pt=13)

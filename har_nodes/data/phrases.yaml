@@ -1,0 +1,123 @@
+# What the encoder's picture is compared with. Each phrase completes "a photo of a person …", is one group of U,
+# and can be named in `evidence`. The headings only keep the list tidy: training finds what each phrase means.
+phones:
+  - talking on the phone
+  - holding a phone to their ear
+  - texting on a phone
+  - looking down at a smartphone
+  - taking a photo with a camera
+  - taking a selfie
+  - holding a remote control
+  - playing a video game with a controller
+  - wearing headphones
+food and drink:
+  - drinking from a cup
+  - drinking from a glass
+  - drinking from a bottle
+  - drinking from a can
+  - holding a cup
+  - holding a bottle
+  - eating a sandwich
+  - eating a snack
+  - eating with a spoon or fork
+  - putting food in their mouth
+  - eating a meal at a table
+  - holding a plate
+  - taking medicine
+  - pouring a drink into a glass
+  - pouring from a bottle
+  - pouring from a kettle or jug
+desk:
+  - using a laptop
+  - with a laptop on their lap
+  - typing on a keyboard
+  - working at a computer
+  - reading a book
+  - reading a newspaper
+  - reading a magazine
+  - reading a sheet of paper
+  - holding a book
+  - writing in a notebook
+  - writing with a pen on paper
+  - writing on a board
+kitchen:
+  - cooking at a stove
+  - stirring a pot
+  - frying food in a pan
+  - chopping vegetables
+  - washing dishes in a sink
+  - scrubbing a plate with a sponge
+  - washing their hands
+  - standing in a kitchen
+  - opening a refrigerator
+  - opening a cupboard
+cleaning:
+  - sweeping the floor with a broom
+  - mopping the floor
+  - using a vacuum cleaner
+  - wiping a table with a cloth
+  - cleaning a window or mirror
+  - scrubbing the floor
+  - tidying up a room
+  - folding clothes
+  - doing the laundry
+  - making a bed
+grooming:
+  - brushing their teeth
+  - holding a toothbrush
+  - combing their hair
+  - shaving
+  - putting on makeup
+  - looking in a mirror
+  - putting on a jacket
+  - taking off their clothes
+  - putting on shoes
+  - holding a towel
+gestures:
+  - waving hello
+  - waving their hand
+  - with both arms raised
+  - pointing at something
+  - clapping their hands
+  - using sign language
+  - touching their face
+  - scratching their head
+  - resting their chin on their hand
+  - sneezing or coughing
+  - smoking a cigarette
+  - with their arms crossed
+  - talking to someone
+  - laughing
+  - hugging someone
+at rest or on the way:
+  - standing in a room
+  - standing with empty hands
+  - walking through a room
+  - walking through a doorway
+  - seen from behind
+  - looking at the camera
+  - sitting on a chair
+  - sitting on a sofa
+  - sitting on a bed
+  - sitting on the floor
+  - sitting at a table
+  - watching television
+  - looking out of a window
+  - sleeping
+  - lying on a bed
+  - lying on the floor
+  - falling down
+  - bending over
+  - crouching
+  - picking something up from the floor
+  - exercising
+  - dancing
+  - running
+  - climbing stairs
+  - opening a door
+  - holding a box
+  - holding a bag
+  - holding a pillow
+  - holding a blanket
+  - holding a picture frame
+  - in a dark, blurry room
