@@ -4,6 +4,7 @@ import os
 import time
 import timeit
 from dataclasses import replace
+from itertools import cycle, repeat
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,13 @@ from sklearn.linear_model import RidgeClassifier
 
 from har_nodes import storage
 from har_nodes.classifier.model import Model
-from har_nodes.fusion.recognizer import Recognizer
-from har_nodes.records import COCO_JOINTS, DetectedObject, Header, Objects, Skeleton, Skeletons
+from har_nodes.fusion.fusion import Fusion
+from har_nodes.recipes.book import RecipeBook
+from har_nodes.records import COCO_JOINTS, DetectedObject, Embedding, Header, Objects, Skeleton, Skeletons
 from har_nodes.research.datasets.cad60 import read_cad60
 from har_nodes.training.fit import train
 
-FRAMES, FRAMES_PER_DETECTION = 600, 10
+FRAMES, FRAMES_PER_DETECTION = 150, 10
 
 
 def best_s(call, number):
@@ -37,31 +39,40 @@ def equation_6(model, random):
 
 
 def room(features, people, random):
-    """Yield 30 Hz of people with appearance, and five objects three times a second."""
-    bodies = random.uniform(0, 200, (people, len(COCO_JOINTS), 2)) + 220 * np.arange(people)[:, None, None]
-    look = features.appearance_mean + 1
+    """Yield 30 Hz of people, with eight objects each three times a second and a look each second."""
+    lefts_px = 220 * np.arange(people)[:, None, None]
+    bodies = random.uniform(0, 200, (people, len(COCO_JOINTS), 2)) + lefts_px
+    confidences, appearance = np.ones(len(COCO_JOINTS), np.float32), features.appearance_mean + 1
     for index in range(FRAMES):
         header = Header(index * 10**9 // 30)
         if index % FRAMES_PER_DETECTION == 0:
-            boxes = np.sort(random.uniform(0, 300, (5, 2, 2)), axis=1).reshape(5, 4).astype(np.float32)
-            found = tuple(
-                DetectedObject(name, 0.5, box) for name, box in zip(features.objects, boxes, strict=False)
-            )
-            objects = Objects(header, found, features.scene, np.full(len(features.scene), 0.01, np.float32))
+            corners = np.sort(random.uniform(0, 200, (people * 8, 2, 2)), axis=1) + lefts_px.repeat(8, axis=0)
+            boxes = corners.reshape(-1, 4).astype(np.float32)
+            yield Objects(header, tuple(map(DetectedObject, cycle(features.objects), repeat(0.5), boxes)))
+        if index % 30 == 0:
+            for person in range(1, people + 1):
+                yield Embedding(header, person, features.encoder, vector=features.embedding_mean)
         joints_px = (bodies + random.normal(size=bodies.shape)).astype(np.float32)
         skeletons = tuple(
             Skeleton(
-                person, joints_px=joints, joint_confidences=np.ones(len(joints), np.float32), appearance=look
+                person,
+                box_px=np.r_[joints.min(axis=0), joints.max(axis=0)],
+                joints_px=joints,
+                joint_confidences=confidences,
+                appearance=appearance,
             )
             for person, joints in enumerate(joints_px, 1)
         )
-        yield Skeletons(header, network=features.network, skeletons=skeletons), objects
+        yield Skeletons(header, network=features.network, skeletons=skeletons)
 
 
 def per_person(model, people, random):
-    frames, recognizer = list(room(model.features, people, random)), Recognizer(model)
-    each_s = best_s(lambda: [recognizer.update(*frame) for frame in frames], 1) / FRAMES / people
-    print(f"| Features, activity, posture and evidence, {people} in view | {each_s * 1e3:.3f} ms a person |")
+    records, fusion = list(room(model.features, people, random)), Fusion(model, RecipeBook.load(None))
+    start_s = time.process_time()
+    for record in records:
+        fusion.update(record)
+    each_s = (time.process_time() - start_s) / FRAMES / people
+    print(f"| The fusion node's work for a frame, {people} in view | {each_s * 1e3:.3f} ms a person |")
 
 
 def training(clips, copies):
@@ -76,7 +87,7 @@ def main():
     model, random = Model.load(storage.BUNDLED / "starter.npz"), np.random.default_rng(0)
     print("| Classifier | Time |\n|---|--:|")
     equation_6(model, random)
-    for people in (1, 10):
+    for people in (1, 10, 32, 64):
         per_person(model, people, random)
     if os.environ.get("HAR_DATA"):
         clips = read_cad60(Path(os.environ["HAR_DATA"]) / "cad60")

@@ -29,10 +29,10 @@ _CONFIDENCES = (0.5, 0.7, 0.9)
 def observe(video: ListedVideo, observer: Observer, small: bool = False) -> list[Seen]:
     if not small:
         return observer.observe(video.path)
-    return observer.perceive(map(_shrunk, read_video(video.path)), f"{digest(video.path)}-small", photo=False)
+    return observer.perceive(map(shrunk, read_video(video.path)), f"{digest(video.path)}-small", photo=False)
 
 
-def _shrunk(frame: Frame) -> Frame:
+def shrunk(frame: Frame) -> Frame:
     scale = min(1, _SMALL_PX / min(frame.image_bgr.shape[:2]))
     image = cv2.resize(frame.image_bgr, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     return replace(frame, image_bgr=image)
