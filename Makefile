@@ -8,7 +8,7 @@ NETWORKS := build/test-weights/exported build/test-weights/encoder.json
 .PHONY: demo networks test lint setup bench clean
 
 # Paths reach the shell in its environment, so that no character in them means anything to it or to make.
-$(foreach name,SOURCE WEIGHTS FROM ENCODER_FROM TORCH_FROM,$(eval export override $(name) := $$(value $(name))))
+$(foreach name,SOURCE WEIGHTS ONLY FROM ENCODER_FROM TORCH_FROM,$(eval export override $(name) := $$(value $(name))))
 # A variable as a command line option, if it is set.
 option = $(if $($(1)),$(2)="$$$(1)")
 
@@ -19,8 +19,9 @@ demo: setup $(if $(SOURCE),networks)
 # left to the demo, which goes on without the encoder, and not without the others.
 networks: setup
 	@$(WITH_ENV) suited=$$(har play --describe -- "$$SOURCE") && { [[ $$suited = *'"nodes"'* ]] || \
-	  har models download --missing $(call option,WEIGHTS,--weights) $(call option,FROM,--from) \
-	    $(call option,ENCODER_FROM,--encoder-from) $(call option,TORCH_FROM,--torch-from) || [ $$? = 2 ]; }
+	  har models download --missing $(call option,WEIGHTS,--weights) $(call option,ONLY,--only) \
+	    $(call option,FROM,--from) $(call option,ENCODER_FROM,--encoder-from) \
+	    $(call option,TORCH_FROM,--torch-from) || [ $$? = 2 ]; }
 
 test: setup $(NETWORKS) lint
 	@$(WITH_ENV) OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 python -m pytest $(ARGS)
