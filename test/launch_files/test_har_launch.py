@@ -9,7 +9,7 @@ from har_nodes.records import Activity, Objects, RecipeScores, State
 
 
 @pytest.mark.launch_test
-@launch_testing.parametrize("composed, processes", [("true", 1), ("false", 4)])
+@launch_testing.parametrize("composed, processes", [("true", 1), ("false", 5)])
 def generate_test_description(composed, processes):
     return Stage().launch(
         "har.launch.py", camera="turtlebot4", namespace="robot", weights=WEIGHTS, composed=composed

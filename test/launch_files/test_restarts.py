@@ -10,7 +10,7 @@ from hosts import new_host
 from ros_harness import more, until
 from sample_photo import street_photo
 
-from har_nodes.records import Activity, Counter, Frame, Header, Objects, Skeletons, State
+from har_nodes.records import Activity, Counter, Embedding, Frame, Header, Objects, Skeletons, State
 from har_nodes.ros.dds_profile import BUFFER_BYTES, profile_variables
 
 pytestmark = pytest.mark.skipif(
@@ -19,15 +19,15 @@ pytestmark = pytest.mark.skipif(
 LAUNCH = ("ros2", "launch", "har_nodes")
 
 
-def test_killed_node_is_missed_by_name_and_restarted_while_the_rest_carry_on(weights, person_photo, tmp_path):
+def test_killed_node_is_missed_by_name_and_restarted_while_the_rest_carry_on(encoder_weights, tmp_path):
     with new_host("robot") as robot:
-        robot.call(kill_each_node, tmp_path, weights)
+        robot.call(kill_each_node, tmp_path, encoder_weights)
 
 
 def kill_each_node(graph, weights):
     # Over UDP, whatever this machine's buffer: a killed reader can jam Fast DDS's shared memory for everyone.
     os.environ.update(profile_variables(os.environ, BUFFER_BYTES))
-    heard = {kind: graph.collect(kind) for kind in (Skeletons, Objects, Counter, Activity)}
+    heard = {kind: graph.collect(kind) for kind in (Skeletons, Objects, Embedding, Counter, Activity)}
     health = graph.diagnostics()
     launch = graph.start(
         *LAUNCH, "har.launch.py", "camera:=turtlebot3", "composed:=false", f"weights:={weights}"
@@ -57,6 +57,10 @@ def kill_each_node(graph, weights):
         until(lambda: heard[Activity][-1].state >= State.UNKNOWN)
         until(lambda: health["fusion_node"].message == "OK")
         assert process_id(node) != victim
+    # The encoder is back before the pause between its looks has grown long enough to be told.
+    os.kill(process_id("encoder"), signal.SIGKILL)
+    until(lambda: launch.output.count("process started") == 9, "the fourth restart")
+    more(heard[Embedding])
     assert process_id("fusion") == fusion
 
 
