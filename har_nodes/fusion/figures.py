@@ -33,6 +33,8 @@ _SCREENS, _PETS = ("tv",), ("cat", "dog")
 _REMEMBERED_LOOKS = 4
 _FAIR_DETECTION, _SURE_DETECTION = 0.4, 0.8
 _SHOWN, _PLACE_IS_EMPTY, _EMPTY_FOR_S = 0.9, 0.95, 1.5 * REFRESH_S
+# What the odds of a picture are multiplied by, by how far down the image a figure reaches.
+_PICTURE_ODDS = ((0.6, 0.95), (2.5, 0.5))
 _FOUND, _STILL_FOUND = 0.9, 0.5
 _UPSIDE_DOWN = 2.0
 
@@ -186,6 +188,7 @@ class Figures:
         boxes = {one: one.box_at(stamp_s) for one in self._tracked.values() if one.boxes}
         fits = {one: iou(box_px, look.box_px) for one, box_px in boxes.items()}
         if fits and fits[figure := max(fits, key=fits.__getitem__)] > _SAME_PLACE:
+            probabilities = _by_height(probabilities, look.box_px[3] / skeletons.image_height)
             figure.see(sight := Sight(probabilities, look.box_px, stamp_s))
             if sight.of(*NO_PEOPLE) < 0.5:
                 total = self._upside_down + sight.log_odds("upside_down")
@@ -211,3 +214,10 @@ class Figures:
         """A body that the look shows a part of may be known already."""
         known = [*self._found, *(one for one in self._tracked.values() if one.is_person)]
         return any(overlap(one.skeleton.box_px, box_px) > 0 for one in known)
+
+
+def _by_height(probabilities: Mapping[str, float], bottom: float) -> dict[str, float]:
+    """Pictures hang on walls, and people reach down to the floor."""
+    odds = {**probabilities, "picture": probabilities["picture"] * float(np.interp(bottom, *_PICTURE_ODDS))}
+    total = sum(odds.values())
+    return {name: value / total for name, value in odds.items()}

@@ -125,7 +125,9 @@ class Examples:
             synset, _, name = path.stem.partition("_")
             is_pet = _PETS[0] <= synset <= _PETS[1] and index % 2 == 0
             if is_pet or name in _THINGS:
-                photos.append((cv2.imread(str(path)), ("animal" if is_pet else "nobody",)))
+                image = cv2.imread(str(path))
+                owner = PEOPLE if self._figures(image, 0.7) else ()  # Some of these photos show one.
+                photos.append((image, ("animal" if is_pet else "nobody", *owner)))
         for name, share, label in _JHMDB:
             for path in sorted((self._data / "jhmdb" / name).glob("*.avi")):
                 frames = list(read_video(path))
