@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from har_nodes.boxes import rise
+from har_nodes.classifier.posture import LYING
 from har_nodes.fusion.figures import Figure
+from har_nodes.records import Skeleton
 
 FALL, ON_FLOOR = "fall", "on_floor"
 _DESCENT_S, _STEP_S, _SMOOTHING_S = 4.0, 0.06, 0.1
@@ -33,6 +35,7 @@ class Height(NamedTuple):
     top_px: float
     bottom_px: float
     is_body: bool
+    is_detected: bool
 
 
 class Descent(NamedTuple):
@@ -42,6 +45,9 @@ class Descent(NamedTuple):
     is_sudden: bool = False
     landed_s: float = -math.inf
     is_lifted: bool = False
+    was_detected: bool = (
+        False  # The pose network saw them low. Pixels alone may follow a bag that was put down.
+    )
 
     @property
     def lowness(self) -> float:
@@ -55,7 +61,7 @@ class Descent(NamedTuple):
 
 def descent(heights: Sequence[Height]) -> Descent:
     """Measure how the top of a body came down to where it is."""
-    stamps_s, tops, bottoms, is_body = np.array(heights).T
+    stamps_s, tops, bottoms, is_body, is_detected = np.array(heights).T
     start = int(np.where(is_body, tops, np.inf).argmin())
     height = bottoms[start] - tops[start]
     if not is_body[start] or tops[-1] - tops[start] < _LEAST_DEPTH * height:
@@ -73,7 +79,8 @@ def descent(heights: Sequence[Height]) -> Descent:
     quickest = (np.interp(stamps_s + _SUDDEN_S, stamps_s, shares) - shares).max()
     is_sudden = last_s - first_s < _FALL_S or quickest > _SUDDEN_SHARE
     is_lifted = bottoms[start] - np.median(bottoms[start:][stamps_s >= landed_s]) > _LIFTED * height
-    return Descent(float(drops[-1] / height), bool(is_sudden), landed_s, bool(is_lifted))
+    was_detected = (drops * is_detected[start:]).max() > _LEAST_DEPTH * height
+    return Descent(float(drops[-1] / height), bool(is_sudden), landed_s, bool(is_lifted), bool(was_detected))
 
 
 class FloorWatch:
@@ -86,14 +93,15 @@ class FloorWatch:
         self._low_px = self._down_px = np.full(4, np.nan)
         self._upright_s = self._down_s = -math.inf
 
-    def measure(self, box_px: np.ndarray, is_body: bool, now_s: float) -> None:
+    def measure(self, person: Skeleton, is_body: bool, now_s: float) -> None:
         """Keep the last descent for as long as the figure stays where it ended."""
+        box_px = person.box_px
         top_px, bottom_px = box_px[1::2].tolist()
         if not 0 < bottom_px - top_px < math.inf or (
             self._heights and now_s - self._heights[-1][0] < _STEP_S
         ):
             return
-        self._heights.append(Height(now_s, top_px, bottom_px, is_body))
+        self._heights.append(Height(now_s, top_px, bottom_px, is_body, person.confidence > 0))
         while now_s - self._heights[0].stamp_s > _DESCENT_S:
             self._heights.popleft()
         latest = descent(self._heights)
@@ -121,7 +129,10 @@ class FloorWatch:
         """Return the log of the odds that someone who lies is on the floor, and not on a bed or a sofa."""
         odds = 3 * self.descent.lowness - 1.5 if self.descent.depth else -1.0
         odds -= 1.5 * self.descent.is_lifted
-        if sight := figure.current_sight:
+        sight = figure.current_sight
+        if self.descent.depth and not self.descent.was_detected and not (sight and sight.of(*LYING) > 0.5):
+            return -math.inf
+        if sight:
             odds += math.log((sight.of("lying_on_floor") + 0.01) / (sight.of("lying_on_furniture") + 0.01))
         return odds
 

@@ -78,10 +78,13 @@ class Presence:
         if self._figures.is_upside_down:
             return ""
         posture = person.postures.update(frame, figure, person.floor.descent)
-        person.floor.measure(figure.skeleton.box_px, person.postures.shows_body, now_s)
+        person.floor.measure(figure.skeleton, person.postures.shows_body, now_s)
         if person.has_entered:
             person.floor.update(figure, posture, now_s, has_encoder)
-        figure.is_down = posture == "lying" or person.floor.descent.lowness > 0
+        descent = person.floor.descent
+        figure.is_down = bool(person.floor.state) or (
+            descent.was_detected if descent.depth else posture == "lying"
+        )
         if person.floor.state and not person.down:
             person.down_s = now_s
             events.append(Event(header, EventKind.PERSON_DOWN, person.floor.state, key))

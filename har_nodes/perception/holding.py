@@ -38,6 +38,7 @@ class _Place:
     has_moved: bool = False
     detected_for_s: float = 0.0
     was_clear: bool = False
+    is_leaving: bool = False  # They were last detected upright at a side of the picture.
     foreground: float = 0.0  # How much of them stood out from the room there, as `_LEAST_BODY` counts it.
 
     def is_down(self, box_px: np.ndarray) -> bool:
@@ -82,6 +83,8 @@ class Holder:
             place.cells, place.box_px, place.size_px, place.stamp_s = cells, box_px, size_px, stamp_s
             place.top_px = min(place.top_px + sunk_px, box_px[1])
             place.has_moved |= bool(np.abs(box_px - place.first_box_px).max() > _MOVED * size_px)
+            left, _, right, _ = (box_px * per_px).tolist()
+            place.is_leaving = (left < 1 or right > cells.shape[1] - 1) and not place.is_down(box_px)
             standing_out = self._foreground.mask & covered([box_px * per_px], cells.shape)
             place.foreground = np.count_nonzero(standing_out) / (size_px * per_px) ** 2
         return place
@@ -113,7 +116,8 @@ class Holder:
                 if is_down or (place.has_moved and place.was_clear) or missed_s < _NEVER_MOVED_S
                 else None
             )
-        if not place.was_clear:
+        # What stays behind someone who walks out is their shadow.
+        if not place.was_clear or place.is_leaving:
             return None
         near, reach = (covered([box], inside.shape, margin) for margin in (_NEAR, _REACH))
         body = self._foreground.around(near, reach & ~view.detected)

@@ -39,7 +39,7 @@ class Room:
     def go_down(self, seconds, top_px=380, sight="lying_on_floor"):
         self.show(2, body(), sight=sight and "standing")
         for top in np.linspace(80, top_px, round(seconds * 10)):
-            self.show(0.1, held(top))
+            self.show(0.1, replace(held(top), confidence=0.5))
         return self.show(2.5, held(top_px), sight=sight)
 
     @property
@@ -87,8 +87,16 @@ def test_someone_who_lies_unseen_in_the_dark_outlasts_a_look_that_shows_nobody()
     room = Room()
     room.show(1, body(), sight="standing")
     for top_px in [*range(80, 380, 40)]:
-        room.show(0.1, held(top_px))
+        room.show(0.1, replace(held(top_px), confidence=0.5))
     assert room.show(30, held(380), sight="nobody") == {1: "lying"}
+
+
+def test_a_bag_that_stays_where_someone_vanished_is_no_fall_and_soon_nobody():
+    room = Room()
+    room.show(2, body(), sight="standing")
+    room.show(0.5, held(380))
+    assert not room.show(5, held(380), sight="nobody")
+    assert room.told == ["PERSON_ENTERED", "PERSON_LEFT"]
 
 
 def test_something_without_a_body_does_not_fall():

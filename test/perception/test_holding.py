@@ -99,3 +99,10 @@ def test_someone_who_was_read_as_two_leaves_nobody_behind_when_they_get_up():
 def test_they_are_not_kept_in_another_view_after_a_turn_too_quick_to_follow():
     (scene := Scene()).fall()
     assert not scene.show(None, 1, room=ROOM[::-1, ::-1] // 2)
+
+
+def test_the_shadow_of_someone_who_walks_out_is_not_kept():
+    scene = Scene().walk_in()
+    for left in range(150, 281, 10):
+        scene.show(box := (left, 40, left + 40, 200), detected=[box])
+    assert not scene.show((250, 170, 320, 215), 0.4)
