@@ -1,4 +1,7 @@
-"""Object actions on the labelled tabletop clips. Arguments name variants of them: `flipped dark`, `all`."""
+"""Object actions on the labelled tabletop clips. Arguments name variants of them: `flipped dark`, `all`.
+
+A first argument that is a folder, with clips and an `events.csv`, takes the place of HAR_DATA/tabletop_video.
+"""
 
 import os
 import sys
@@ -7,12 +10,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from har_nodes.perception.perceiver import Perceiver
 
-from har_nodes.counter.naming.gallery import Gallery
-from har_nodes.counter.watcher import CounterSettings, CounterWatcher
+from har_nodes.fusion.pipeline import Pipeline
 from har_nodes.recordings.video import read_video
-from har_nodes.records import Frame, Header
+from har_nodes.records import Counter, Frame, Header
 from har_nodes.research.benchmarks.tabletop import (
     TOLERANCE_S,
     TimedAction,
@@ -21,7 +22,6 @@ from har_nodes.research.benchmarks.tabletop import (
     score,
 )
 
-FOLDER = Path(os.environ["HAR_DATA"]) / "tabletop_video"
 random = np.random.default_rng(0)
 
 
@@ -54,41 +54,41 @@ VARIANTS = {
 }
 
 
-def watch(clip, alter, step, stretch, perceiver):
-    """Return the counter messages with the networks, and from frames alone."""
-    watchers = [CounterWatcher(CounterSettings(), Gallery(), None) for _ in range(2)]
+def watch(clip, alter, step, stretch):
+    """Return the actions with the networks, and from frames alone."""
+    pipelines = [
+        Pipeline(parameters={"nodes": "motion,skeleton,object"}),
+        Pipeline(parameters={"nodes": "motion", "counter_words": False}),
+    ]
     outputs = [], []
-    perceiver.reset()
     for index, frame in enumerate(read_video(clip)):
         if index % step == 0:
             frame = Frame(Header(round(frame.header.stamp_ns * stretch)), alter(frame.image_bgr))
-            outputs[0].extend(map(watchers[0].update, [frame, *perceiver.update(frame)]))
-            outputs[1].append(watchers[1].update(frame))
-    return [filter(None, [*output, x.finish()]) for output, x in zip(outputs, watchers, strict=True)]
+            for output, pipeline in zip(outputs, pipelines, strict=True):
+                output += pipeline.update(frame)
+    return [
+        reported_actions(each for each in (*output, *pipeline.finish()) if isinstance(each, Counter))
+        for output, pipeline in zip(outputs, pipelines, strict=True)
+    ]
 
 
 def main(names):
     cv2.setNumThreads(1)
-    perceiver = Perceiver(None)
+    is_given = names and Path(names[0]).is_dir()
+    folder = Path(names.pop(0)) if is_given else Path(os.environ["HAR_DATA"]) / "tabletop_video"
     print("| Clips | Found | False | Found without the networks | False |\n|---|---|---|---|---|")
-    for name in VARIANTS if names == ["all"] else names:
+    for name in VARIANTS if names == ["all"] else names or ["filmed"]:
         alter, step, stretch = VARIANTS[name]
         totals = np.zeros((2, 3), int)
-        for clip, labels in labelled_actions(FOLDER).items():
+        for clip, labels in labelled_actions(folder).items():
             labels = [TimedAction(label.stamp_s * stretch, label.action) for label in labels]
-            outputs = watch(FOLDER / clip, alter, step, stretch, perceiver)
-            for total, counters in zip(totals, outputs, strict=True):
-                result = score(labels, reported_actions(counters), TOLERANCE_S * max(stretch, 1))
+            for total, actions in zip(totals, watch(folder / clip, alter, step, stretch), strict=True):
+                result = score(labels, actions, TOLERANCE_S * max(stretch, 1))
                 total += len(result.found), len(labels), len(result.false)
         print(
             f"| {name} |", *(f"{found} of {count} | {false} |" for found, count, false in totals), flush=True
         )
-    if names == ["all"]:
-        clips = FOLDER.parent.glob("home_video/*.mp4")
-        rooms = [watch(clip, *VARIANTS["filmed"], perceiver) for clip in clips]
-        counts = np.sum([[len(reported_actions(counters)) for counters in room] for room in rooms], axis=0)
-        print("| home_video |", *(f"| {count} |" for count in counts))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["filmed", "10fps"])
+    main(sys.argv[1:])

@@ -99,6 +99,7 @@ def shared_graph(tmp_path_factory):
     folder = tmp_path_factory.mktemp("graph")
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setenv("HAR_HOME", str(folder))
+        monkeypatch.delenv("HAR_WEIGHTS", raising=False)
         graph = Graph(folder, monkeypatch)
         yield graph
         graph.close()

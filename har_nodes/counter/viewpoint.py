@@ -22,6 +22,7 @@ from har_nodes.counter.calibration.placement import Placement
 from har_nodes.counter.naming.gallery import Gallery
 from har_nodes.counter.regions import rank
 from har_nodes.counter.settings import CounterSettings
+from har_nodes.counter.thresholds import BOOST_STEP, DARK, LOST_S, PARTLY, WHITE
 from har_nodes.records import Frame, Objects, Skeletons
 
 STEADY_S = 0.28
@@ -32,10 +33,7 @@ COMPARE_EVERY_S = 0.65
 WHILE_IN_USE_S = 0.15
 SURVEY_EVERY_S = 2.0
 STILL_S = 2.0
-LOST_S = 1.0
-DARK = 20
-WHITE = 200
-"""A dim camera's picture is brightened until its brightest spots reach this."""
+PAUSE_S = 0.3
 
 
 class Viewpoint:
@@ -85,7 +83,7 @@ class Viewpoint:
             self._found_s = stamp_s
         for item in self._inventory.items:
             item.hidden = (
-                self._camera is not CameraState.SAME or item.region.share(self._scene.coarse.changed) > 0.25
+                self._camera is not CameraState.SAME or item.region.share(self._scene.coarse.changed) > PARTLY
             )
         if self._camera is not CameraState.SAME:
             return (
@@ -105,7 +103,7 @@ class Viewpoint:
         picture = reduced(frame.image_bgr)
         sample = picture[::4, ::4]
         self._dark, boost = rank(sample, 0.95) < DARK, min(max(WHITE / (rank(sample, 0.999) + 1), 1), 4)
-        if abs(math.log(boost / self._boost)) > 0.2:
+        if abs(math.log(boost / self._boost)) > BOOST_STEP:
             self._boost = boost
         return picture if self._boost == 1 else cv2.convertScaleAbs(picture, alpha=self._boost)
 
@@ -114,10 +112,12 @@ class Viewpoint:
         if not self.steady:
             return waited_s >= STEADY_S
         changed = self._scene.coarse.changed
-        someone_close = np.count_nonzero(changed) > 0.3 * changed.size
+        someone_close = np.count_nonzero(changed) > PARTLY * changed.size
         if stamp_s - self._differed_s < AFTERMATH_S and (someone_close or self._inventory.is_in_use):
             return waited_s > WHILE_IN_USE_S
-        return (self._undecided or self._differed_s > self._compared_s - 0.3) and waited_s > COMPARE_EVERY_S
+        return (
+            self._undecided or self._differed_s > self._compared_s - PAUSE_S
+        ) and waited_s > COMPARE_EVERY_S
 
     def _compare_coarsely(self, picture: np.ndarray, stamp_s: float, compare: bool) -> bool:
         """Follow the motion and, if in doubt, the camera; return whether to compare in full."""
@@ -160,7 +160,10 @@ class Viewpoint:
         take_detections(context, inventory)
         self._undecided = find_actions(context, inventory)
         self._scene.update_coarse_reference()
-        if context.stamp_s - self._surveyed_s > SURVEY_EVERY_S or context.stamp_s - self._differed_s >= 0.3:
+        if (
+            context.stamp_s - self._surveyed_s > SURVEY_EVERY_S
+            or context.stamp_s - self._differed_s >= PAUSE_S
+        ):
             name_by_color(context, inventory)
             take_islands(context, inventory, first=self._surveyed_s == -math.inf)
             self._surveyed_s = context.stamp_s

@@ -100,3 +100,23 @@ def test_clock_on_the_wall_of_a_real_room_is_never_listed(data, encoder_weights)
     counters, _, _ = run(filmed(with_noise(room), 3, 10), encoder_weights)
     assert len(counters) > 8
     assert not any(counter.objects for counter in counters)
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [
+        ("garant_ecological_medium_fat_milk", [("MOVE", "milk")]),
+        ("bravo_apple_juice", [("ADD", "juice"), ("REMOVE", "milk")]),
+    ],
+    ids=["moved", "exchanged"],
+)
+def test_green_carton_that_turns_up_elsewhere_is_the_same_or_another(data, encoder_weights, second, expected):
+    cartons = photos(data, "grocery")
+    first = list(setting_down(data, cartons["garant_ecological_medium_fat_milk"][4]))
+    bare, elsewhere = first[0].image_bgr, first[0].image_bgr.copy()
+    elsewhere[190:320, 300:430] = cv2.resize(cartons[second][4], (130, 130), interpolation=cv2.INTER_AREA)
+    frames = filmed(
+        lambda at_s: bare if at_s < 0.5 else first[-1].image_bgr if at_s < 2.5 else elsewhere, 4, 10
+    )
+    added, *later = events(run(frames, encoder_weights)[0])
+    assert (added, sorted(later)) == (("ADD", "milk"), expected)

@@ -1,6 +1,7 @@
 """What people do to objects, on a drawn counter and with frames alone."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes.filming import at, dim, edited, events, granite, jpeg, noise, timed_events, watch, wood
 
-from har_nodes.demo.drawn_counter import CEREAL, STEP_S, DrawnCounter, Step, draw_arm
+from har_nodes.demo.drawn_counter import CEREAL, SHAPES, STEP_S, DrawnCounter, Step, draw_arm
 from har_nodes.records import Action
 
 STOCK = {"cereal": (150, 450), "cup": (400, 450), "bowl": (640, 430), "spoon": (120, 180)}
@@ -155,3 +156,14 @@ def test_any_move_is_one_event_for_the_same_id(name, x_mm, y_mm):
     ((_, moved),) = timed_events(counters)
     assert (moved.action, moved.id) == (Action.MOVE, at(counters, 0.3)[name].id)
     assert moved.box_px.reshape(2, 2).mean(axis=0) == pytest.approx((0.4 * x_mm, 240 - 0.4 * y_mm), abs=1.5)
+
+
+def test_glass_that_is_filled_where_it_stands_stays_the_same_glass():
+    empty = DrawnCounter({"glass": (400, 300)}, (), 5)
+    full = replace(
+        empty, shapes={"glass": replace(SHAPES["glass"], outer_bgr=(20, 140, 250), inner_bgr=(0, 110, 240))}
+    )
+    frames = edited(empty.frames(), lambda image, at_s: full.draw(0) if at_s > 1 else image, noise)
+    counters = watch(frames)
+    assert events(counters) == []
+    assert [each.id for each in counters[-1].objects] == [each.id for each in counters[0].objects]

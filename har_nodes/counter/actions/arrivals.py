@@ -51,11 +51,6 @@ def arrive(context: CounterContext, inventory: Inventory, arrival: Arrival) -> b
     seen.placed_s = context.stamp_s
     if not seen.name and (region.area < 2 * MIN_AREA_PX or (detection and detection.is_living)):
         return False
-    if whole := _whole_of(context, inventory, seen):
-        if region.area > whole.region.area and whole.placed_s is not None:
-            whole.placed_s = context.stamp_s  # Which gets it another look.
-        whole.region = Region(whole.region.mask | region.mask)
-        return True
     if known := _origin(context, inventory, arrival, seen):
         if known.lifted_s is None and known.id and not context.rests(region, UNCOVER_S * known.hidden):
             return False
@@ -65,6 +60,11 @@ def arrive(context: CounterContext, inventory: Inventory, arrival: Arrival) -> b
         moved = context.placement.apart(known.region, region, tolerance_mm) and not _is_settling(known, seen)
         seen.doubtful = context.has_encoder and known.doubtful
         inventory.place(known, seen, moved)
+        return True
+    if whole := _whole_of(context, inventory, seen):
+        if region.area > whole.region.area and whole.placed_s is not None:
+            whole.placed_s = context.stamp_s  # Which gets it another look.
+        whole.region = Region(whole.region.mask | region.mask)
         return True
     if not _is_object(context, arrival, seen):
         return False

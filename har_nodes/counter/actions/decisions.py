@@ -70,17 +70,19 @@ def _judge(
         if outlines_it or not light:
             _depart(context, inventory, zone, body, items)
         return
-    now = [] if edges.arrived or light or zone.touches_border else _things(scene.now, zone, others)
+    exchanged = items and not (edges.arrived or light or zone.touches_border)
+    now = _things(scene.now, zone, others) if exchanged else []
     before = _things(scene.before, zone, others) if now else []
-    if before and items and (edges.new + edges.gone > BARELY or zone.share(scene.recolored) > MOSTLY):
+    if before and (edges.new + edges.gone > BARELY or zone.share(scene.recolored) > MOSTLY):
         # An object was nudged or turned, or another took its place.
         for item in items:
             item.region = before[0] if len(items) == len(before) == 1 else item.region
             _lift(context, item)
         for region in now:
-            arrive(context, inventory, Arrival(region, zone, 1 - scene.edges(region).gone))
+            outlined = (1 - scene.edges(region).gone) * region.share(scene.changed)
+            arrive(context, inventory, Arrival(region, zone, outlined))
         _accept(context, inventory, zone, covers=True)
-    elif any(arrive(context, inventory, Arrival(x, zone, edges.new, light)) for x in (body, *now[:1])):
+    elif arrive(context, inventory, Arrival(body, zone, edges.new, light)):
         _accept(context, inventory, zone, covers=True)
 
 
@@ -96,8 +98,6 @@ def _depart(
     if not gone and plain and zone.share(context.union(inventory.standing)) < MOSTLY:
         gone.append(Item(body, colors_of(scene.before, body)))
         inventory.add(gone[0])
-    if not (gone or (zone.share(context.people) < PARTLY or context.rests(zone, UNCOVER_S))):
-        return
     for item in gone:
         # The shape that is left behind is a better outline than a survey's or a detector's.
         if len(gone) == 1 and box_overlap(item.region.box, body.box) > MOSTLY:

@@ -10,11 +10,9 @@ import numpy as np
 from har_nodes.body import BONES_M, part
 from har_nodes.counter.naming.classes import LIVING, ON_A_WALL, counter_name, is_credible
 from har_nodes.counter.regions import Region, box_overlap
-from har_nodes.counter.thresholds import SAME_BOX
+from har_nodes.counter.thresholds import OBJECTS_LAST_S, SAME_BOX, SKELETONS_LAST_S
 from har_nodes.records import SEEN, Objects, Skeleton, Skeletons
 
-SKELETONS_LAST_S = 1.0
-OBJECTS_LAST_S = 2.5
 HAND = 0.3
 """From the wrist to the knuckles, in forearms."""
 _LIMBS = [bone for bone in BONES_M if part(bone[1]) in ("elbow", "wrist", "knee", "ankle")]

@@ -8,14 +8,8 @@ from har_nodes.counter.naming.classes import joined_name
 from har_nodes.counter.naming.gallery import Gallery, Segment, embedding_distance
 from har_nodes.counter.naming.vocabulary import Vocabulary
 from har_nodes.counter.regions import Region
+from har_nodes.counter.thresholds import EXCHANGE_DISTANCE, MAX_STOCK_LOOKS, MAX_WAIT_S
 from har_nodes.records import Action
-
-MAX_STOCK_LOOKS = 12
-"""For what stood there from the start, in one pose of the camera."""
-MAX_WAIT_S = 5.0
-"""After this an action is reported without a name, which follows when the encoder has caught up."""
-EXCHANGE_DISTANCE = 0.5
-"""Two views of one carton are about 0.42 apart."""
 
 
 @dataclass(eq=False)

@@ -8,14 +8,24 @@ import cv2
 import numpy as np
 
 from har_nodes.counter.regions import Region
+from har_nodes.counter.thresholds import (
+    BARELY,
+    BETTER_FIT,
+    GAP_PX,
+    GOOD_FIT,
+    MAX_CORNER_ERROR,
+    MAX_ERROR_PX,
+    MAX_TREMOR_PX,
+    MIN_CORNERS,
+    MIN_PATTERN,
+    MIN_SPEED_M_S,
+    MIN_TREMOR_PX,
+    MIN_TURN_RAD_S,
+    MOSTLY,
+    WORN,
+)
 from har_nodes.records import RobotPose
 
-MIN_SPEED_M_S = 0.01
-MIN_TURN_RAD_S = 0.02
-MAX_ERROR_PX = 0.7
-MAX_TREMOR_PX = 2.5
-MIN_CORNERS = 8
-MIN_PATTERN = 1.5
 GRID = (10, 8)
 
 
@@ -64,10 +74,10 @@ class Corners:
         found, status, error = cv2.calcOpticalFlowPyrLK(
             self._detail, detail, self._points, self._points.copy(), winSize=(13, 13), maxLevel=3
         )
-        seen = (status.ravel() == 1) & (error.ravel() < 10)
-        self.worn = seen.mean() < 0.7
+        seen = (status.ravel() == 1) & (error.ravel() < MAX_CORNER_ERROR)
+        self.worn = seen.mean() < WORN
         stayed = seen & (np.linalg.norm(found - self._points - self._tremor, axis=1) < MAX_ERROR_PX)
-        if stayed.mean() > 0.5:
+        if stayed.mean() > MOSTLY:
             self._tremor = np.median((found - self._points)[stayed], axis=0)
             return CameraState.SHIFTED if np.abs(self._tremor).max() > MAX_TREMOR_PX else CameraState.SAME
         misfit = self._misfit(detail, np.column_stack([np.eye(2), self._tremor]))
@@ -79,8 +89,10 @@ class Corners:
                 return CameraState.SHIFTED if np.abs(steps).max() > MAX_TREMOR_PX else CameraState.SAME
         fixed = np.ones(len(seen), bool)
         for region in movable:
-            fixed &= ~region.grown(5).mask[tuple(self._points.astype(int).T[::-1])]
-        lost = fixed.sum() >= MIN_CORNERS and stayed[fixed].mean() < 0.1 and np.nanmean(misfit) > 0.7
+            fixed &= ~region.grown(GAP_PX).mask[tuple(self._points.astype(int).T[::-1])]
+        lost = (
+            fixed.sum() >= MIN_CORNERS and stayed[fixed].mean() < BARELY and np.nanmean(misfit) > BETTER_FIT
+        )
         return CameraState.LOST if lost else CameraState.SAME
 
     @property
@@ -89,7 +101,7 @@ class Corners:
 
     def steadied(self, picture: np.ndarray) -> np.ndarray:
         """Return the picture last given to `camera_state` without the camera's tremor."""
-        if np.abs(self._tremor).max() < 0.3:
+        if np.abs(self._tremor).max() < MIN_TREMOR_PX:
             return picture
         back = np.column_stack([np.eye(2), -self._tremor])
         return cv2.warpAffine(picture, back, picture.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
@@ -111,7 +123,10 @@ class Corners:
     @staticmethod
     def _explains(moved: np.ndarray, stayed: np.ndarray) -> bool:
         """Tell whether cells far apart fit a moved camera, and hardly any fits only one that stayed."""
-        for_it, against = (moved < 0.6) & (moved < 0.7 * stayed), (stayed < 0.6) & (stayed < 0.7 * moved)
+        for_it, against = (
+            (moved < GOOD_FIT) & (moved < BETTER_FIT * stayed),
+            (stayed < GOOD_FIT) & (stayed < BETTER_FIT * moved),
+        )
         if for_it.sum() < max(4, 6 * against.sum()):
             return False
         return bool((np.ptp(np.argwhere(for_it), axis=0) >= np.divide(for_it.shape, 2)).any())

@@ -7,13 +7,18 @@ import numpy as np
 
 from har_nodes.counter.background.motion import MotionDetector, halved
 from har_nodes.counter.regions import Region, grow, strongest
+from har_nodes.counter.thresholds import (
+    BARELY,
+    CLIPPED,
+    JUST_RESTED_S,
+    MAX_SOFT_SHADE,
+    MIN_CHANGE,
+    MIN_COARSE_AREA_PX,
+    NEARLY_BLACK,
+    PARTLY,
+)
 
 HISTORY_FRAMES = 25
-MIN_STEP = 14
-MIN_AREA_PX = 36
-"""At half size and grown by two pixels, a little less than the smallest object."""
-
-JUST_RESTED_S = 0.4
 SHADE_SOFTNESS = 7
 TINT_SOFTNESS = 25
 BLACK = 10.0
@@ -44,7 +49,7 @@ class CoarseDifference:
         light = cv2.resize(self.light, small.shape[1::-1])
         self.relit = cv2.convertScaleAbs(small.astype(np.float32) / light)
         steps = strongest(cv2.absdiff(self.relit, self._still))
-        self._rough = cv2.medianBlur((steps > max(MIN_STEP, 4 * noise)).view(np.uint8), 3).view(bool)
+        self._rough = cv2.medianBlur((steps > max(MIN_CHANGE, 4 * noise)).view(np.uint8), 3).view(bool)
         self.changed = _resized(self._rough, self.changed)
         self._history.append((stamp_s, self.changed))
 
@@ -61,7 +66,7 @@ class CoarseDifference:
         """Tell whether the frame at `stamp_s` showed in `region` what the still scene now holds there."""
         earlier = [changed for at_s, changed in self._history if at_s <= stamp_s]
         later = [changed for at_s, changed in self._history if stamp_s <= at_s < stamp_s + 0.2]
-        return bool(earlier) and all(region.share(changed) < 0.25 for changed in (earlier[-1], *later[:1]))
+        return bool(earlier) and all(region.share(changed) < PARTLY for changed in (earlier[-1], *later[:1]))
 
     def something_came_to_rest(self, motion: MotionDetector, limbs: np.ndarray, stamp_s: float) -> bool:
         """Tell whether a change that touches nobody has just stopped moving."""
@@ -72,7 +77,12 @@ class CoarseDifference:
             np.bincount(labels[_resized(mask, patches) & patches], minlength=count) for mask in masks
         )
         return bool(
-            ((area >= MIN_AREA_PX) & (stirred > area / 10) & (moving < area / 10) & (on_limbs == 0)).any()
+            (
+                (area >= MIN_COARSE_AREA_PX)
+                & (stirred > BARELY * area)
+                & (moving < BARELY * area)
+                & (on_limbs == 0)
+            ).any()
         )
 
 
@@ -87,7 +97,7 @@ def lighting(now: np.ndarray, before: np.ndarray, changed: np.ndarray) -> np.nda
     Both pictures are float32 and some 80 pixels wide. Pixels in the mask `changed` have no say.
     """
     # A channel that is clipped, or nearly black, says nothing about the light.
-    usable = (strongest(now) <= 250) & (strongest(-before) <= -8)
+    usable = (strongest(now) <= CLIPPED) & (strongest(-before) <= -NEARLY_BLACK)
     same = usable & ~changed
     chosen = (same if np.count_nonzero(same) > same.size / 10 else usable)[::3, ::3]
     ratios = np.sort(now[::3, ::3][chosen] / before[::3, ::3][chosen], axis=0)
@@ -95,7 +105,9 @@ def lighting(now: np.ndarray, before: np.ndarray, changed: np.ndarray) -> np.nda
     logs = cv2.log((now + BLACK) / (cv2.transform(before, gains) + BLACK))
     shade, blue, red = cv2.split(cv2.transform(logs, _TO_SHADE_AND_TINT))
     depth = np.abs(shade)
-    weights = (same & (depth < 0.7) & (np.abs(blue) + np.abs(red) < 0.06 + depth / 4)).astype(np.float32)
+    weights = (same & (depth < MAX_SOFT_SHADE) & (np.abs(blue) + np.abs(red) < 0.06 + depth / 4)).astype(
+        np.float32
+    )
     local = cv2.merge([*_soft([shade], weights, SHADE_SOFTNESS), *_soft([blue, red], weights, TINT_SOFTNESS)])
     return cv2.transform(cv2.exp(cv2.transform(local, _FROM_SHADE_AND_TINT)), gains)
 

@@ -6,14 +6,10 @@ import cv2
 import numpy as np
 
 from har_nodes.counter.regions import Region, grow, rank
+from har_nodes.counter.thresholds import BARELY, MAX_SPECKS_PX, MEMORY_S, MIN_STEP, REST_S
 
 PICTURE_PIXELS = 320 * 240
 MIN_SIDE_PX = 32
-MEMORY_S = 0.23
-"""The mixture's time constant: a new color becomes the background once it has held for two frames."""
-
-REST_S = 0.13
-MIN_STEP = 10
 
 
 def reduced(image: np.ndarray) -> np.ndarray:
@@ -51,7 +47,7 @@ class MotionDetector:
     def differs(self, picture: np.ndarray) -> bool:
         """Tell cheaply whether `picture` is more than noise away from the last one given to `update`."""
         steps = cv2.absdiff(halved(picture), self._seen)
-        return np.count_nonzero(steps > max(MIN_STEP, 6 * self.noise)) > 6
+        return np.count_nonzero(steps > max(MIN_STEP, 6 * self.noise)) > MAX_SPECKS_PX
 
     def update(self, picture: np.ndarray, relit: np.ndarray, stamp_s: float) -> None:
         """Take one frame. The mixture sees `relit`, the halved picture without changes of light."""
@@ -75,4 +71,4 @@ class MotionDetector:
         return self.moved_s > stamp_s
 
     def rests(self, region: Region) -> bool:
-        return region.share(self.moving) < 0.1
+        return region.share(self.moving) < BARELY

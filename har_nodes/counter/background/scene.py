@@ -17,14 +17,19 @@ from har_nodes.counter.regions import (
     strongest,
     without_blur,
 )
-from har_nodes.counter.thresholds import MOSTLY, NEARLY_ALL
+from har_nodes.counter.thresholds import (
+    CLIPPED,
+    FAINT_OUTLINE,
+    MAX_NEW_PATTERN,
+    MAX_SHADE,
+    MIN_EDGE,
+    MIN_TINT,
+    MOSTLY,
+    NEARLY_ALL,
+    OUTLINE,
+    PARTLY,
+)
 
-MAX_SHADE = 2.4
-"""A shadow or a lamp changes brightness by at most this factor."""
-
-CLIPPED = 250
-MIN_TINT = 11.0
-MIN_EDGE = 0.16
 _SUM = np.ones((1, 3), np.float32)
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -38,11 +43,11 @@ class Edges:
 
     @property
     def arrived(self) -> bool:
-        return self.new > max(0.15, 2 * self.gone) and self.gone < 0.25
+        return self.new > max(FAINT_OUTLINE, 2 * self.gone) and self.gone < OUTLINE
 
     @property
     def left(self) -> bool:
-        return self.gone > max(0.25, 3 * self.new)
+        return self.gone > max(OUTLINE, 3 * self.new)
 
 
 class StillScene:
@@ -103,11 +108,11 @@ class StillScene:
     def only_light(self, region: Region) -> bool:
         """Tell whether `region` kept its colors and its pattern, as under a shadow or a patch of sun."""
         core = region.grown(-3)
-        if core.share(self.recolored) > 0.25:
+        if core.share(self.recolored) > PARTLY:
             return False
         window = core.window(3)
         shade = np.log((_total(self.now[window]) + 30) / (_total(self.before[window]) + 30))
-        return bool(np.mean(spread(shade)[core.mask[window]] > MIN_EDGE / 2) < 0.2)
+        return bool(np.mean(spread(shade)[core.mask[window]] > MIN_EDGE / 2) < MAX_NEW_PATTERN)
 
     def shows_through(self, region: Region) -> bool:
         """Tell whether the still scene's fine pattern can still be seen in `region`."""

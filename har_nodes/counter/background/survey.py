@@ -18,11 +18,21 @@ from har_nodes.counter.regions import (
     strongest,
     union,
 )
-from har_nodes.counter.thresholds import COMPACT, MAX_AREA_SHARE, MIN_AREA_PX, THICK
+from har_nodes.counter.thresholds import (
+    BARELY,
+    COMPACT,
+    MAX_AREA_SHARE,
+    MIN_AREA_PX,
+    MIN_CONTRAST,
+    MIN_RIM,
+    MOSTLY,
+    NEARLY_ALL,
+    OTHER_SURFACE,
+    PARTLY,
+    THICK,
+)
 
 MAX_ISLANDS = 40
-MIN_RIM = 12
-MIN_CONTRAST = 18
 
 
 def object_sized(region: Region) -> bool:
@@ -34,10 +44,14 @@ def islands(picture: np.ndarray, within: np.ndarray, near: np.ndarray) -> Iterat
     boxes = set()
     for mask in (*_enclosed_by_edges(picture, near), *_unlike_surroundings(picture)):
         for part in regions_of(grow(grow(mask, -1), 1), MIN_AREA_PX, MAX_ISLANDS):
-            if part.touches_border or part.share(within) < 0.9 or part.share(near) < 0.3:
+            if part.touches_border or part.share(within) < NEARLY_ALL or part.share(near) < PARTLY:
                 continue
             region = Region(filled(part.mask))
-            if object_sized(region) and region.solidity > 0.6 and (box := region.box.tobytes()) not in boxes:
+            if (
+                object_sized(region)
+                and region.solidity > MOSTLY
+                and (box := region.box.tobytes()) not in boxes
+            ):
                 boxes.add(box)
                 yield _standing_out_in(picture, region)
 
@@ -64,8 +78,8 @@ def stands_free(image: np.ndarray, region: Region) -> bool:
     around = region.grown(5).outline
     rim, ring = rank(steps[region.outline.mask[window]], 0.5), steps[around.mask[window]]
     # A hand has a sleeve on one side.
-    unlike = np.abs(around.of(image) - np.median(around.of(image), axis=0)).max(axis=1) > 40
-    return bool(rim > max(1.5 * rank(ring, 0.92), 4 * rank(ring, 0.5)) and unlike.mean() < 0.1)
+    unlike = np.abs(around.of(image) - np.median(around.of(image), axis=0)).max(axis=1) > OTHER_SURFACE
+    return bool(rim > max(1.5 * rank(ring, 0.92), 4 * rank(ring, 0.5)) and unlike.mean() < BARELY)
 
 
 def thing_in(picture: np.ndarray, box: np.ndarray) -> Region:

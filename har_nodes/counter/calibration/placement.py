@@ -7,9 +7,9 @@ import numpy as np
 
 from har_nodes.counter.calibration.calibration import Calibration
 from har_nodes.counter.regions import Region, grow, standing_out
+from har_nodes.counter.thresholds import BARELY, MIN_MOVE_PX, NEARLY_ALL
 from har_nodes.records import Frame
 
-MIN_MOVE_PX = 1.5
 RECHECK_S = 1.0
 CUT_OUT_MARGIN_PX = 5
 SMALL_PX = 400
@@ -44,7 +44,7 @@ class Placement:
 
     def watches(self, region: Region) -> bool:
         """A tall object at the back of the counter has only its foot on it."""
-        return region.share(self.watched) > 0.1
+        return region.share(self.watched) > BARELY
 
     def box_px(self, region: Region) -> np.ndarray:
         return (region.box * np.tile(self._scale, 2)).astype(np.float32)
@@ -80,4 +80,4 @@ class Placement:
         # The reduced picture is too coarse for the outline of a small object.
         zone = Region(grow(mask, round(self._scale[0])))
         finer = standing_out(crop, zone, zone.mask)
-        return crop, finer if finer[mask].mean() > 0.8 else mask
+        return crop, finer if finer[mask].mean() > NEARLY_ALL else mask
