@@ -145,7 +145,7 @@ def _origin(context: CounterContext, inventory: Inventory, arrival: Arrival, see
     lifted = [x for x in inventory.lifted if not x.doubtful or (shaped and arrival.outlined > BARELY)]
     vacated = context.memory.vacated_s > context.stamp_s - context.settings.carry_s
     earlier = np.where(vacated[..., None], context.memory.former, scene.before)
-    if distinct:
+    if distinct or (shaped and not arrival.attached and arrival.outlined > MOSTLY):
         lifted += _gone_from(context, earlier, regions_of(grow(vacated, -1), MIN_AREA_PX))
     # A glass that was filled has other colors, but the same outline.
     in_place = (
@@ -173,8 +173,8 @@ def _origin(context: CounterContext, inventory: Inventory, arrival: Arrival, see
 def _gone_from(context: CounterContext, earlier: np.ndarray, places: list[Region]) -> Iterator[Item]:
     """Yield the things that were never listed, but that the scene `earlier` shows in places now empty."""
     for place in places:
-        is_empty = place.share(context.limbs) < BARELY and context.scene.edges(place, earlier).gone > PARTLY
-        if is_empty and stands_out(earlier, place):
+        gone = context.scene.edges(place, earlier).gone
+        if place.share(context.limbs) < BARELY and gone > PARTLY and stands_out(earlier, place, gone):
             yield Item(place, colors_of(earlier, place), doubtful=True)
 
 
@@ -182,11 +182,15 @@ def is_thick(region: Region) -> bool:
     return bool(grow(region.mask, -THICK_PX // 2).any())
 
 
-def stands_out(image: np.ndarray, region: Region) -> bool:
-    """Tell an object from a fold, a reflection or a piece of the background, whose colors go on around it."""
+def stands_out(image: np.ndarray, region: Region, outlined: float = 0.0) -> bool:
+    """Tell an object from a fold, a reflection or a piece of the background.
+
+    Either its colors do not go on around it, or nearly all of its outline came or went with it.
+    """
     if not (is_thick(region) and has_shape(image, region)):
         return False
-    return has_colors(region.grown(GAP_PX).outline.of(image), colors_of(image, region)).mean() < MOSTLY
+    around = region.grown(GAP_PX).outline.of(image)
+    return outlined > NEARLY_ALL or has_colors(around, colors_of(image, region)).mean() < MOSTLY
 
 
 def _places_like(item: Item, image: np.ndarray, within: np.ndarray) -> list[Region]:

@@ -92,7 +92,7 @@ def _depart(
     scene, memory = context.scene, context.memory
     gone = [item for item in items if item.region.share(scene.changed) > MOSTLY]
     # A person who was in the first picture leaves a shape too.
-    plain = object_sized(body) and stands_out(scene.before, body) and scene.edges(zone).gone > NEARLY_ALL
+    plain = scene.edges(zone).gone > NEARLY_ALL and object_sized(body) and stands_out(scene.before, body, 1.0)
     plain &= not (zone.touches_border or context.is_enclosed(zone))
     plain &= zone.share(memory.no_object | memory.near_people) < MOSTLY
     if not gone and plain and zone.share(context.union(inventory.standing)) < MOSTLY:
