@@ -46,7 +46,7 @@ _NO_OBJECT = (
 )
 
 # Differences of cosines between a picture and phrases, where 0.01 is about a factor of 3 in odds.
-BOOK_ADVANTAGE = 0.003
+BOOK_ADVANTAGE = 0.005
 LEAST_LEAD = 0.006
 """Over the book's next name: no name harms a recipe less than a wrong one."""
 SYNONYM_HANDICAP = 0.01
