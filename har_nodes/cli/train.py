@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 @training_options.solver
 @click.option("--config", type=options.PATH, help="A YAML file with any of the five options above.")
 @click.option("--starter", is_flag=True, help="Build the starter from the public data sets in DATA.")
+@click.option(
+    "--posture", is_flag=True, help="Build the bundled posture model from the public data sets in DATA."
+)
 @click.option("--fit-recipes", is_flag=True, help="Fit a recipe book to recorded dishes; -o names a .yaml.")
 @options.recipes
 @options.weights
@@ -35,6 +38,7 @@ def command(
     output: Path,
     config: Path | None,
     starter: bool,
+    posture: bool,
     fit_recipes: bool,
     recipes: Path | None,
     weights: Path | None,
@@ -48,11 +52,15 @@ def command(
     Example: har train my_clips -o my_model.npz
     """
     given = {name: value for name, value in given.items() if value is not None}
-    if starter + fit_recipes + bool(given or config) > 1:
-        raise HarError("--starter and --fit-recipes take neither each other nor the classifier's options")
+    if starter + posture + fit_recipes + bool(given or config) > 1:
+        raise HarError("--starter, --posture and --fit-recipes take neither each other nor other options")
     if recipes and not fit_recipes:
         raise HarError("--recipes names the book that --fit-recipes starts from: give both")
-    check_outputs({"-o": output}, [data, config, weights], "" if fit_recipes else "model")
+    check_outputs(
+        {"-o": output},
+        [data, config, weights],
+        "" if fit_recipes else "posture model" if posture else "model",
+    )
     if fit_recipes:
         from har_nodes.research.datasets.breakfast import breakfast_example, holds_breakfast, read_breakfast
         from har_nodes.training.recipe_fit import fit_recipe_book
@@ -62,6 +70,12 @@ def command(
         return
     if output.suffix.lower() != ".npz":
         raise HarError(f"-o {output}: a model's name ends in .npz")
+    if posture:
+        from har_nodes.research.posture.build import build_posture_model
+
+        build_posture_model(data, weights).save(output)
+        click.echo(f"Wrote {output}")
+        return
     if starter:
         from har_nodes.research.starter.build import build_starter
 

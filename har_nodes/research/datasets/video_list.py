@@ -22,6 +22,7 @@ class ListedVideo:
     labelled: bool
     shown: tuple[Span, ...]
     allowed: tuple[Span, ...]
+    postures: tuple[Span, ...] = ()
 
 
 def within(spans: tuple[Span, ...], label: str, stamps_s: np.ndarray, slack_s: float = 0.0) -> np.ndarray:
@@ -40,12 +41,17 @@ def read_video_list(folder: Path) -> list[ListedVideo]:
 
 
 def _video(folder: Path, row: dict[str, str]) -> ListedVideo:
-    cells = re.findall(r"(~?)(\w+) ([\d.]+)-([\d.]+)", row["activities"])
-    spans = [(optional, Span(float(start), float(end), label)) for optional, label, start, end in cells]
-    shown = tuple(span for optional, span in spans if not optional)
-    person = row["person"] or _stand_in(Path(row["clip"]))
+    activities, person = row["activities"], row["person"] or _stand_in(Path(row["clip"]))
+    shown, allowed = _spans(activities, optional=False), _spans(activities)
     return ListedVideo(
-        folder / row["clip"], person, bool(row["activities"]), shown, tuple(s for _, s in spans)
+        folder / row["clip"], person, bool(activities), shown, allowed, _spans(row.get("postures", ""))
+    )
+
+
+def _spans(cell: str, optional: bool = True) -> tuple[Span, ...]:
+    parts = re.findall(r"(~?)(\w+) ([\d.]+)-([\d.]+)", cell)
+    return tuple(
+        Span(float(start), float(end), label) for mark, label, start, end in parts if optional or not mark
     )
 
 

@@ -1,6 +1,5 @@
 """Wide looks to learn from: people in video and photos, pets, empty places, and pictures hung in rooms."""
 
-import csv
 import tarfile
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -17,7 +16,11 @@ from har_nodes.perception.networks.yolo import Network
 from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
 from har_nodes.perception.surroundings import around, floor_boxes, wide_crop
 from har_nodes.recordings.video import read_video
+from har_nodes.records import Frame, Header
+from har_nodes.research.datasets.action_photos import read_stanford40
 from har_nodes.research.datasets.archives import reading
+from har_nodes.research.datasets.video_list import ListedVideo, read_video_list
+from har_nodes.research.starter.degrading import degraded
 
 # Model-labelled: in these clips the person lies on a bed or a sofa, and in all others on the floor.
 ON_FURNITURE = ("adl-11", "adl-21", "adl-23", "adl-37")
@@ -80,10 +83,8 @@ class Examples:
 
     def __iter__(self) -> Iterator[Example]:
         rooms: list[_Room] = []
-        with reading(self._data / "clips", "the clips"), (self._data / "clips/video.csv").open() as file:
-            rows = list(csv.DictReader(file))
-        for seed, row in enumerate(rows):
-            views = list(self._views(row))
+        for seed, video in enumerate(read_video_list(self._data / "video")):
+            views = list(self._views(video))
             rooms += views[:1] + views[-1:]
             yield from _of_clip(views, np.random.default_rng(seed))
         yield from self._of_photos()
@@ -92,36 +93,37 @@ class Examples:
     def _figures(self, image_bgr: np.ndarray, confidence: float = 0.4) -> list[np.ndarray]:
         return sorted(self._network.detect(image_bgr, 320, confidence).boxes_px, key=area, reverse=True)
 
-    def _views(self, row: dict[str, str]) -> Iterator[_Room]:
+    def _views(self, video: ListedVideo) -> Iterator[_Room]:
         """Yield a few frames of a clip, in which the first box is the person whom the labels are about."""
-        path, due_s = self._data / "clips" / row["clip"], dict.fromkeys(_STEPS_S, 0.0)
-        is_followed = "lying" in row["postures"]
+        path, due_s = video.path, dict.fromkeys(_STEPS_S, 0.0)
+        is_followed = any(span.label == "lying" for span in video.postures)
         self._finder.reset()
         first_id, frames = 0, read_video(path)
         for frame in frames:
             stamp_s = frame.header.stamp_s
-            posture = posture_at(row["postures"], stamp_s)
+            posture = next((one.label for one in video.postures if one.start_s <= stamp_s <= one.end_s), "")
             people = self._finder.update(frame).skeletons if is_followed else ()
             first_id = first_id or (people[0].id if people else 0)
             if stamp_s > 30:
                 return
-            if stamp_s < due_s.get(posture, np.inf) or (row["postures"] and not posture):
+            if stamp_s < due_s.get(posture, np.inf) or (video.postures and not posture):
                 continue
             due_s[posture] = stamp_s + _STEPS_S[posture]
             boxes = [one.box_px for one in sorted(people, key=lambda one: one.id != first_id)]
             lying = "lying_on_furniture" if path.stem in ON_FURNITURE else "lying_on_floor"
             labels = {"upright": UPRIGHT, "lying": (lying,), "": PEOPLE}[posture]
             if boxes := boxes or self._figures(frame.image_bgr, 0.5):
-                yield _Room(frame.image_bgr, boxes, labels, group_of(row))
+                yield _Room(frame.image_bgr, boxes, labels, video.person)
 
     def _of_photos(self) -> Iterator[Example]:
         photos = [
             (image, labels) for name, (labels, most) in _STILLS.items() for image in self._stills(name, most)
         ]
+        stanford = read_stanford40(self._data / "stanford40")
         for name, (labels, most) in _STANFORD.items():
-            paths = sorted((self._data / "stanford40").glob(f"{name}_*.jpg"))[:most]
+            paths = sorted(stanford[name])[:most]
             photos += [(cv2.imread(str(path)), labels) for path in paths]
-        for index, path in enumerate(sorted((self._data / "imagenet").glob("n*"))):
+        for index, path in enumerate(self._files("imagenet", "n*")):
             synset, _, name = path.stem.partition("_")
             is_pet = _PETS[0] <= synset <= _PETS[1] and index % 2 == 0
             if is_pet or name in _THINGS:
@@ -129,16 +131,20 @@ class Examples:
                 owner = PEOPLE if self._figures(image, 0.7) else ()  # Some of these photos show one.
                 photos.append((image, ("animal" if is_pet else "nobody", *owner)))
         for name, share, label in _JHMDB:
-            for path in sorted((self._data / "jhmdb" / name).glob("*.avi")):
+            for path in self._files(f"jhmdb/{name}", "*.avi"):
                 frames = list(read_video(path))
                 photos.append((frames[round(share * (len(frames) - 1))].image_bgr, (label,)))
         for seed, (image, labels) in enumerate(photos):
             box_px = next(iter(self._figures(image, 0.2)), np.array([0, 0, *image.shape[1::-1]], float))
             crop = _wide(image, box_px)
-            crop = _dulled(crop, np.random.default_rng(seed)) if seed % 2 else crop
+            crop = degraded(Frame(Header(), crop), seed).image_bgr if seed % 2 else crop
             yield Example(crop, labels, f"photo {seed}")
             if seed % 10 == 0 and set(labels) <= set(UPRIGHT):
                 yield Example(crop[::-1, ::-1].copy(), ("upside_down",), f"photo {seed}")
+
+    def _files(self, folder: str, pattern: str) -> list[Path]:
+        with reading(self._data / folder, folder):
+            return sorted(path for path in (self._data / folder).iterdir() if path.match(pattern))
 
     def _stills(self, name: str, most: int) -> list[np.ndarray]:
         with (
@@ -183,22 +189,6 @@ class Examples:
                     yield Example(beside, room.labels, room.group)
             if made == _PICTURES:
                 return
-
-
-def posture_at(spans: str, stamp_s: float) -> str:
-    """Read a cell such as "upright 0-1.8; lying 3.8-6"."""
-    for name, times in (span.split() for span in spans.split(";") if span.strip()):
-        start_s, end_s = map(float, times.split("-"))
-        if start_s <= stamp_s <= end_s:
-            return name
-    return ""
-
-
-def group_of(row: dict[str, str]) -> str:
-    """Return a clip's person or, where the makers name none, its set and its block of ten numbers."""
-    path = Path(row["clip"])
-    kind, _, number = path.stem.partition("-")
-    return row["person"] or (f"{kind} {(int(number) - 1) // 10}" if number.isdigit() else path.parent.name)
 
 
 def hung(
@@ -250,12 +240,3 @@ def _of_clip(views: Sequence[_Room], rng: np.random.Generator) -> Iterator[Examp
 
 def _wide(image_bgr: np.ndarray, box_px: np.ndarray, others_px: Sequence[np.ndarray] = ()) -> np.ndarray:
     return wide_crop(image_bgr, around(box_px, np.array(image_bgr.shape[1::-1]), others_px))
-
-
-def _dulled(image_bgr: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A web photo is sharper and more colorful than a robot's picture, which must not tell the class."""
-    scale = min(rng.uniform(110, 220) / max(image_bgr.shape), 1)
-    small = cv2.resize(image_bgr, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    color = rng.uniform(0.5, 1)
-    dull = color * small + (1 - color) * small.mean(axis=2, keepdims=True) + rng.normal(0, 2, small.shape)
-    return cv2.GaussianBlur(dull.clip(0, 255).astype(np.uint8), (0, 0), rng.uniform(0.3, 0.9))
