@@ -26,9 +26,10 @@ _SAME_PLACE = 0.7
 
 # Doubt is the log of the odds that a figure is no person. To lose a person is the worse error.
 _MOST_DOUBT = 6.0
-_NO_PERSON, _NO_PERSON_MOVED = 1.0, 2.5
+_NO_PERSON, _NO_PERSON_MOVED, _PET = 0.7, 2.5, 2.0
+_PICTURE, _ANIMAL = ("picture",), ("animal",)
 _DETECTOR_DOUBT = 3.0
-_CLEAR_OBJECT = 0.4
+_CLEAR_OBJECT, _CLEAR_PERSON = 0.4, 0.6
 _SCREENS, _PETS = ("tv",), ("cat", "dog")
 _REMEMBERED_LOOKS = 4
 _FAIR_DETECTION, _SURE_DETECTION = 0.4, 0.8
@@ -64,8 +65,8 @@ class Figure:
     sight: Sight | None = None
     is_down: bool = False
     detector_doubt: float = 0.0
-    # With and without the chance that nothing is there.
-    _look_doubts: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    _look_doubts: dict[tuple[str, ...], float] = field(default_factory=dict)
+    _confirmed: float = 0.0  # How often the detector has lately seen a person in this place.
     _looks: int = 0
     _was_shown: bool = False  # Some look, or the pose network, has left no doubt that something is there.
     _empty_s: float = math.inf  # Since when looks have shown nobody there.
@@ -81,7 +82,8 @@ class Figure:
 
     @property
     def is_person(self) -> bool:
-        has_moved, is_there = self.movement.has_moved, self.movement.has_moved or self._was_shown
+        has_moved, is_confirmed = self.movement.has_moved, self._confirmed >= 0.4
+        is_there = has_moved or is_confirmed or self._was_shown
         if self.sight:
             is_held, empty_s = self.skeleton.confidence == 0, self.sight.stamp_s - self._empty_s
             if is_held and empty_s >= (_EMPTY_FOR_S if self.is_down else 0):
@@ -89,8 +91,15 @@ class Figure:
             # A newcomer in a dark doorway looks like nobody, and then comes nearer.
             is_new = self.seen_s - self.first_s < _BENEFIT_S and self.skeleton.confidence > _FAIR_DETECTION
             is_there |= is_new and iou(self.skeleton.box_px, self.sight.box_px) < _SAME_PLACE
-        doubt = float(self._look_doubts[int(is_there)]) + self.detector_doubt
-        return doubt < (_NO_PERSON_MOVED if has_moved else _NO_PERSON)
+        # The look at someone beside a dog shows a dog too.
+        if not is_confirmed and self._doubt(_ANIMAL) > _PET:
+            return False
+        return self._doubt(_PICTURE if is_there else NO_PEOPLE) < (
+            _NO_PERSON_MOVED if has_moved else _NO_PERSON
+        )
+
+    def _doubt(self, sights: tuple[str, ...]) -> float:
+        return self._look_doubts.get(sights, 0.0) + self.detector_doubt
 
     def follow(self, skeleton: Skeleton, stamp_s: float) -> None:
         self.skeleton, self.seen_s = skeleton, stamp_s
@@ -118,16 +127,21 @@ class Figure:
             self._empty_s = min(self._empty_s, sight.stamp_s)
         self._was_shown |= sight.of(*PEOPLE) > _SHOWN
         self._looks += 1
-        doubts = np.array([sight.log_odds(*NO_PEOPLE), sight.log_odds("picture", "animal")])
-        self._look_doubts += (doubts - self._look_doubts) / min(self._looks, _REMEMBERED_LOOKS)
+        for names in (NO_PEOPLE, _PICTURE, _ANIMAL):
+            doubt = self._look_doubts.get(names, 0.0)
+            self._look_doubts[names] = doubt + (sight.log_odds(*names) - doubt) / min(
+                self._looks, _REMEMBERED_LOOKS
+            )
 
     def compare(self, things: Sequence[DetectedObject]) -> None:
         """Doubt a figure that is on a screen, or in whose place the detector sees a pet and no person."""
         box_px = self.skeleton.box_px
-        in_place = {one.name for one in things if iou(one.box_px, box_px) > 0.6}
+        in_place = {one.name: one.probability for one in things[::-1] if iou(one.box_px, box_px) > 0.6}
+        has_pet = not in_place.keys().isdisjoint(_PETS)
+        self._confirmed += ((in_place.get("person", 0) > _CLEAR_PERSON and not has_pet) - self._confirmed) / 2
         screens_px = (one.box_px for one in things if one.name in _SCREENS)
         on_screen = any(overlap(one, box_px) > 0.9 and area(one) > area(box_px) for one in screens_px)
-        is_doubtful = on_screen or ("person" not in in_place and not in_place.isdisjoint(_PETS))
+        is_doubtful = on_screen or ("person" not in in_place and has_pet)
         self.detector_doubt += (_DETECTOR_DOUBT * is_doubtful - self.detector_doubt) / 2
 
 

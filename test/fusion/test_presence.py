@@ -145,6 +145,11 @@ def test_without_the_encoder_the_detector_tells_a_pet_and_a_screen(names, is_per
     assert bool(Room().show(1, body(), objects=objects)) == is_person
 
 
+def test_someone_whom_the_detector_sees_stays_though_the_look_shows_their_dog():
+    objects = (DetectedObject("person", 0.8, body().box_px), DetectedObject("dog", 0.9, held(380).box_px))
+    assert Room().show(3, body(), sight="animal", objects=objects)
+
+
 def test_an_upside_down_camera_is_named_and_gives_no_posture_and_no_fall():
     room = Room()
     room.show(1, body(), sight="upside_down")
