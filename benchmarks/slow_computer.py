@@ -23,14 +23,14 @@ use_one_thread()
 
 import numpy as np
 import psutil
-from har_nodes.research.benchmarks.video import figures, shrunk, tally
-from har_nodes.research.datasets.video_list import read_video_list
 from sensor_msgs.msg import Image
 
 from har_nodes.demo.wiring import enter_private_network
 from har_nodes.messages.convert import MessageBuilder, to_record
-from har_nodes.recordings.video import read_video
+from har_nodes.recordings.video import read_video, video_duration_s
 from har_nodes.records import TOPICS, Activity, Embedding, Header, State
+from har_nodes.research.benchmarks.video import figures, shrunk, tally
+from har_nodes.research.datasets.video_list import read_video_list
 from har_nodes.ros.listen import command_node
 from har_nodes.ros.player import image_message
 from har_nodes.ros.topics import find_class, message_class
@@ -72,7 +72,9 @@ class Robot:
                 self._camera.publish(message)
         said, looks = (self._of_this_clip(kind) for kind in self.heard)
         costs = {"cpu": sum(self.process.cpu_times()[:2]) - cpu_s, "wall": time.monotonic() - began_s}
-        return {**tally(video, held(said, stamp_s)), **costs, "answers": len(said), "looks": len(looks)}
+        close = sum(look.person_id > 0 for look in looks)
+        rates = {"answers": len(said), "close": close, "wide": len(looks) - close}
+        return {**tally(video, held(said, stamp_s)), **costs, **rates, "played": stamp_s}
 
     def _of_this_clip(self, kind):
         records = [to_record(kind, self.heard[kind].pop(0)) for _ in range(len(self.heard[kind]))]
@@ -92,7 +94,8 @@ def held(said, duration_s):
 
 def main(cpu_budget="0.05", step="1"):
     labelled = [video for video in read_video_list(Path(os.environ["HAR_VIDEOS"])) if video.labelled]
-    videos, done = iter(labelled[:: int(step)]), threading.Event()
+    videos = iter(sorted(labelled[:: int(step)], key=lambda video: -video_duration_s(video.path)))
+    done = threading.Event()
 
     def spin():
         while not done.is_set():
@@ -110,13 +113,11 @@ def main(cpu_budget="0.05", step="1"):
                 robot.process.terminate()
             psutil.wait_procs([robot.process for robot in robots])
     found, shown, wrong, seconds = figures(counts).values()
-    print("| cpu_budget | Found | Of | Time wrong | Of seconds | Cores | Answers a second | Looks a second |")
-    print("|---|---|---|---|---|---|---|---|")
-    cores, answers, looks = (counts[name] / counts["wall"] for name in ("cpu", "answers", "looks"))
-    print(
-        f"| {cpu_budget} | {found:.0%} | {shown} | {wrong:.1%} | {seconds} | {cores:.3f} | {answers:.1f} "
-        f"| {looks:.2f} |"
-    )
+    rates = {"Cores": "cpu", "Answers/s": "answers", "Close looks/s": "close", "Wide looks/s": "wide"}
+    rates["Playing speed"] = "played"  # Under 1, this computer was too busy, and the figures flatter.
+    print(f"| cpu_budget | Found | Of | Time wrong | Of seconds | {' | '.join(rates)} |\n|{'---|' * 10}")
+    cells = " | ".join(f"{counts[name] / counts['wall']:.3g}" for name in rates.values())
+    print(f"| {cpu_budget} | {found:.0%} | {shown} | {wrong:.1%} | {seconds} | {cells} |")
 
 
 if __name__ == "__main__":

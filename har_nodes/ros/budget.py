@@ -9,6 +9,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from har_nodes.fusion.stages.stage import BUDGET_SHARES
 
@@ -31,7 +32,7 @@ class SlowJobs:
         self._cpu_budget = cpu_budget
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._clock_id: int | None = None
-        self._ended_cpu_s = 0.0
+        self._ended_cpu_s = self._given_back_s = 0.0
         self._idle, self._declined, self._in_a_row, self._asked_s = True, False, 0, -math.inf
 
     @property
@@ -48,10 +49,11 @@ class SlowJobs:
         return self._idle and (self._declined or is_away or self._in_a_row >= _MAX_JOBS_IN_A_ROW)
 
     def cpu_s(self) -> float:
-        try:
-            return self._ended_cpu_s if self._clock_id is None else time.clock_gettime(self._clock_id)
-        except OSError:  # The thread has just ended.
-            return self._ended_cpu_s
+        """Return the CPU time that the jobs have paid for from their own share."""
+        used_s = self._ended_cpu_s
+        with suppress(OSError):  # The thread has just ended.
+            used_s = used_s if self._clock_id is None else time.clock_gettime(self._clock_id)
+        return used_s - self._given_back_s
 
     def submit(self, job: Callable[[], None], urgent: bool) -> None:
         self._idle = self._declined = False
@@ -59,7 +61,9 @@ class SlowJobs:
         self._jobs.put(job)
 
     def work(self, stop: threading.Event) -> None:
+        self._ended_cpu_s = self._given_back_s = 0.0
         self._clock_id = time.pthread_getcpuclockid(threading.get_ident())
+        free_s = time.monotonic()
         while not stop.is_set():
             try:
                 job = self._jobs.get(timeout=5 * _POLL_S)
@@ -70,9 +74,13 @@ class SlowJobs:
             job()
             self._ended_cpu_s = time.thread_time()
             cost_s = self._ended_cpu_s - cpu_s
+            # A job comes only with a frame. What the frames had of its share meanwhile, they give back.
+            lent_s = min(min(start_s - free_s, _MAX_REST_S) * self.cores, cost_s)
+            self._given_back_s += lent_s
+            cost_s -= lent_s
             while not stop.is_set() and (left_s := start_s + cost_s / self.cores - time.monotonic()) > 0:
                 stop.wait(min(left_s, 10 * _POLL_S))  # The budget may be raised meanwhile.
-            self._idle = self._jobs.empty()
+            self._idle, free_s = self._jobs.empty(), time.monotonic()
 
 
 class Budget:
