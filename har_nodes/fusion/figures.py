@@ -188,8 +188,12 @@ class Figures:
             self._read(self._looks.popleft(), skeletons)
         if objects and objects is not self._objects and objects.header.frame_id == skeletons.header.frame_id:
             self._objects = objects
+            names = {"person", *_PETS, *_SCREENS}
+            things = [
+                one for one in objects.objects if one.probability >= _CLEAR_OBJECT and one.name in names
+            ]
             for figure in in_view.values():
-                figure.compare([one for one in objects.objects if one.probability >= _CLEAR_OBJECT])
+                figure.compare(things)
         self._found = [one for one in self._found if now_s - one.seen_s < 2 * REFRESH_S]
         return [one for one in in_view.values() if one.is_person] + self._found
 
