@@ -17,7 +17,12 @@ from har_nodes.errors import HarError
 BACKGROUND = "unknown"
 _LEAST_DISTINCTNESS = 0.1
 _FACTS = ("labels", "lambda1", "lambda2", "sharpness", "min_confidence", "max_distance")
-_LATER_FACTS = {"background_bias": float, "start_pace": float, "needs_look": bool}  # Format 1 has none.
+_LATER_FACTS = {
+    "background_bias": float,
+    "label_biases": dict,
+    "start_pace": float,
+    "needs_look": bool,
+}  # Format 1 has none.
 _ARRAYS = ("weights", "intercept", "scales", "mean", "class_means", "precisions", "axes")
 
 
@@ -49,6 +54,7 @@ class Head:
     widths: Mapping[str, float] = field(default_factory=dict)  # By label, in units of `max_distance`.
     rule: NoveltyRule = NEW_RULE
     background_bias: float = 0.0  # Added to the score of BACKGROUND: how usual idleness is, against training.
+    label_biases: Mapping[str, float] = field(default_factory=dict)  # The same, for labels taught by words.
     start_pace: float = 1.0  # How many times sooner a label starts from UNKNOWN than one replaces another.
     needs_look: bool = False  # It has learned from nobody without a look, and so says nothing of them.
     stored_statistics: Mapping[str, np.ndarray] = field(default_factory=dict)
@@ -74,7 +80,8 @@ class Head:
 
     @cached_property
     def _biases(self) -> np.ndarray:
-        return np.array([self.background_bias * (label == BACKGROUND) for label in self.labels], np.float32)
+        biases = {**self.label_biases, BACKGROUND: self.background_bias}
+        return np.array([biases.get(label, 0.0) for label in self.labels], np.float32)
 
     def distance(self, episode: Episode) -> float:
         """Return how unlike its leading class an episode is: 1 is usual in training.

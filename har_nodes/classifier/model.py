@@ -14,6 +14,7 @@ import numpy as np
 
 from har_nodes import storage
 from har_nodes.classifier.features.default import DefaultFeatures
+from har_nodes.classifier.features.described import DescribedFeatures
 from har_nodes.classifier.features.paper import PaperFeatures
 from har_nodes.classifier.features.tracks import Features
 from har_nodes.classifier.head import BACKGROUND, Head
@@ -22,7 +23,15 @@ from har_nodes.errors import HarError
 FORMAT_VERSION = 2
 STARTER = storage.BUNDLED / "starter.npz"
 # A stored kind must mean the same numbers for ever: changed features get a new entry.
-FEATURE_KINDS: dict[str, Callable[..., Features]] = {"default": DefaultFeatures, "paper": PaperFeatures}
+FEATURE_KINDS: dict[str, Callable[..., Features]] = {
+    "default": DefaultFeatures,
+    "paper": PaperFeatures,
+    "described": lambda base_kind, base, descriptions, description_vectors, **arrays: (
+        DescribedFeatures.restored(
+            FEATURE_KINDS[base_kind](**base, **arrays), descriptions, description_vectors
+        )
+    ),
+}
 
 
 def taught_model_path() -> Path:

@@ -33,6 +33,17 @@ class Statistics:
     def copy(self) -> Statistics:
         return Statistics(self.labels, self.gram * 1.0)
 
+    def widened(self, count: int) -> Statistics:
+        """Return a copy with `count` more features, which were 0 in every frame so far."""
+        gram, more = self.gram, (0, count)
+        sums = (
+            np.pad(gram.xx, more),
+            np.pad(gram.xy, (more, (0, 0))),
+            gram.yy.copy(),
+            np.pad(gram.x_sum, more),
+        )
+        return Statistics(self.labels, Gram(*sums, gram.y_sum.copy(), gram.weight))
+
     def add(self, x: np.ndarray, label: str | Sequence[str], weight: float | np.ndarray = 1.0) -> None:
         """Count the rows x (N, d) in place, with one label and weight for all or one for each."""
         if len(x):

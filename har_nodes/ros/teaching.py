@@ -72,20 +72,18 @@ class Teaching:
         label, descriptions = checked_label(request.label), checked_descriptions(request.descriptions)
         if not descriptions:
             raise HarError('give at least one description, such as "watering a plant"')
-        report = self._ask("teach", label, [], request.from_none, descriptions)
-        response.message, response.confused_with = report.text(), report.confused_with
+        self._ask(response, "teach", label, [], request.from_none, descriptions)
 
     def _teach(self, request: Any, response: Any) -> None:
         if request.action == request.TEACH:
             label = checked_label(request.label)
-            report = self._ask("teach", label, [self._record(label, request, response)], request.from_none)
-            response.message, response.confused_with = report.text(), report.confused_with
+            self._ask(response, "teach", label, [self._record(label, request, response)], request.from_none)
         elif request.action == request.FORGET:
-            response.message = self._ask("forget", request.label)
+            self._ask(response, "forget", request.label)
         elif request.action == request.UNDO:
-            response.message = self._ask("undo")
+            self._ask(response, "undo")
         elif request.action == request.LIST:
-            response.message = self._ask("listing")
+            self._ask(response, "listing")
         else:
             raise HarError(f"action {request.action} is none of TEACH, FORGET, UNDO and LIST")
 
@@ -103,8 +101,9 @@ class Teaching:
             response.person_share = recorder.tally.person_share
             response.objects = list(recorder.tally.object_shares)
 
-    def _ask(self, method: str, *arguments: object) -> Any:
-        return in_a_process(self.model_path, self._weights, method, *arguments)
+    def _ask(self, response: Any, method: str, *arguments: object) -> None:
+        said = in_a_process(self.model_path, self._weights, method, *arguments)
+        response.message, response.confused_with = said
 
 
 def _as_they_come(arrivals: "queue.SimpleQueue[object]") -> Iterator[object]:

@@ -1,123 +1,110 @@
-"""A base model's statistics, plus the rows of some lessons, solved again."""
+"""A base model's statistics, plus the sums of some lessons, solved again by Eq. (5)."""
 
-from collections import Counter, defaultdict
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from har_nodes.classifier.features.tracks import Features
+from har_nodes.classifier.features.described import DescribedFeatures
 from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.classifier.model import Model
+from har_nodes.classifier.statistics import Statistics
 from har_nodes.errors import HarError
-from har_nodes.recordings.clips import Clip
-from har_nodes.records import Skeletons
-from har_nodes.teaching.layering import layered
-from har_nodes.training.cache import Seen
-from har_nodes.training.fit import refit, thinned
-from har_nodes.training.rows import clip_rows
-from har_nodes.training.variations import augmented, without
+from har_nodes.teaching.sums import Sums
+from har_nodes.training.examples import Examples, examples_of
+from har_nodes.training.fit import refit
 
-_VIEWS = 6
-_VIEW_STEP_S = 0.19
-_ROWS_PER_VIEW = 100
-# A label weighs as much as one of the base model's from this many frames, at 10 a second, or photos on.
-_FULL_FRAMES, _FULL_PHOTOS = 100, 40
+_DESCRIPTION_WEIGHT = 1.0
+# Words give no frames to measure a distance from. Their likeness is their test of familiarity.
+_DESCRIBED_WIDTH = 100.0
+# At a score of 0, a label still takes some probability from every answer. Ten would cost two points.
+_DESCRIBED_BIAS = -0.3
+_SHARPENINGS = np.geomspace(1, 2, 128).tolist()
 
 
-@dataclass(frozen=True, eq=False)
-class Lesson:
-    label: str
-    x: np.ndarray
-    """(N, d): the frames as they were seen."""
-    varied: np.ndarray
-    """(M, d): from other angles, and without the appearance that would tie the label to a room or a shirt."""
-    amount: float
-    """1 for enough."""
-    photos: bool
+class Learner:
+    """What the base knew of a `forgotten` label stays as an example of none of the others."""
 
+    def __init__(self, base: Model, forgotten: Collection[str] = ()) -> None:
+        self.base, self.forgotten = base, set(forgotten)
 
-def study(features: Features, label: str, recordings: Sequence[Sequence[Seen]]) -> Lesson:
-    """Return a lesson's rows, the same every time."""
-    rng = np.random.default_rng(0)
-    seen, varied, amount = [], [], 0.0
-    photos = True
-    for recording in recordings:
-        clip = Clip(f"the recording of {label}", label, recording)
-        x, stamps_s = clip_rows(features, clip)
-        seen.append(x[thinned(stamps_s)])
-        amount += len(seen[-1]) / (_FULL_PHOTOS if clip.photo else _FULL_FRAMES)
-        photos &= clip.photo
-        sparse = _sparse(recording)
-        for view in range(_VIEWS):
-            x = clip_rows(features, replace(clip, observations=augmented(sparse, rng, flicker=0.004))).x
-            x = x[:: len(x) // _ROWS_PER_VIEW + 1]
-            varied.append(without(features, x, objects=view in (0, 2), appearance=not clip.photo or view < 2))
-    return Lesson(label, np.concatenate(seen), np.concatenate(varied), amount, photos)
+    @cached_property
+    def examples(self) -> Examples:
+        """The base's ordinary footage and activities."""
+        return examples_of(self.base.activity, self._statistics)
 
+    @property
+    def ordinary(self) -> np.ndarray:
+        return self.examples.x[self.examples.labels == BACKGROUND]
 
-def learn(base: Model, lessons: Sequence[Lesson], forgotten: Collection[str]) -> Head:
-    """Return the activity head with `lessons` added, and the base's `forgotten` labels as background."""
-    filmed = {lesson.label for lesson in lessons if not lesson.photos} - {*base.labels, BACKGROUND}
-    earlier = _solved(base, [lesson for lesson in lessons if lesson.label not in filmed], forgotten)
-    if not filmed:
-        return earlier
-    means = [(lesson.label, lesson.x.mean(axis=0)) for lesson in lessons]
-    return layered(earlier, _solved(base, lessons, forgotten), filmed, means)
+    def solve(self, lessons: Sequence[Sums]) -> Model:
+        if not (lessons or self.forgotten):
+            return self.base
+        descriptions = [lesson.description for lesson in lessons if lesson.description]
+        features = DescribedFeatures(self.base.features, descriptions) if descriptions else self.base.features
+        statistics = self._statistics
+        # A label that is taught again cannot be its own counter-example, so it gets the base's frames back.
+        for label in sorted(self.forgotten.intersection(statistics.labels) - {one.label for one in lessons}):
+            statistics = statistics.merged(label, BACKGROUND)
+        statistics = statistics.widened(len(descriptions))
+        if lessons:
+            parts = [self._shown(lessons, features), self._described(lessons, statistics)]
+            x, labels, weights = map(np.concatenate, zip(*parts, strict=True))
+            full_weight = np.median(list(self._statistics.class_weights.values()))
+            statistics.add(x, labels.tolist(), weights * full_weight)
+        head = refit(features, self.base.activity, statistics)
+        # The limits of familiarity were measured in the base's metric, so that stays, and ignores the words.
+        more, earlier = (0, len(descriptions)), self.base.activity
+        head = replace(
+            head, precisions=np.pad(earlier.precisions, more), axes=np.pad(earlier.axes, (more, (0, 0)))
+        )
+        described = {lesson.label for lesson in lessons if lesson.description}
+        widths = {**head.widths, **dict.fromkeys(described, _DESCRIBED_WIDTH)}
+        biases = dict.fromkeys(sorted(described - set(earlier.labels)), _DESCRIBED_BIAS)
+        head = self._as_confident(replace(head, widths=widths, label_biases=biases))
+        return replace(self.base, features=features, activity=head)
 
+    def _as_confident(self, head: Head) -> Head:
+        """Each new label takes some probability from every answer. Sharpen until they have it back."""
+        x = self.examples.x
+        padded = np.pad(x, ((0, 0), (0, len(head.weights) - x.shape[1])))
+        sharper = [replace(head, sharpness=head.sharpness * factor) for factor in _SHARPENINGS]
+        wanted = self.base.activity.probabilities(x).max(axis=1).mean()
+        index = bisect_left(sharper, wanted, key=lambda one: one.probabilities(padded).max(axis=1).mean())
+        return sharper[max(index - 1, 0)]
 
-def _solved(base: Model, lessons: Sequence[Lesson], forgotten: Collection[str]) -> Head:
-    """Solve Eq. (5) on the base's statistics and the lessons' rows.
+    @property
+    def _statistics(self) -> Statistics:
+        if (statistics := self.base.activity.statistics) is None:
+            raise HarError("this model holds no statistics to add to: teach the model that it was made from")
+        return statistics
 
-    What the base knew of a forgotten label stays as an example of none of the others. A label that is
-    forgotten and then taught again cannot be its own counter-example, so it gets the base's frames back.
-    """
-    if not (lessons or forgotten):
-        return base.activity
-    if (statistics := base.activity.statistics) is None:
-        raise HarError("this model holds no statistics to add to: teach the model that it was made from")
-    full_weight = np.median(list(statistics.class_weights.values()))
-    statistics = statistics.copy()
-    amounts: dict[str, float] = defaultdict(float)
-    for lesson in lessons:
-        amounts[lesson.label] += lesson.amount
-    for label in sorted(set(forgotten).intersection(statistics.labels) - set(amounts)):
-        statistics = statistics.merged(label, BACKGROUND)
-    parts = [
-        (rows, lesson.label, full_weight * lesson.amount / max(amounts[lesson.label], 1) / 2 / len(rows))
-        for lesson in lessons
-        for rows in (lesson.x, lesson.varied)
-        if len(rows)
-    ]
-    if parts:
-        rows, labels, weights = zip(*parts, strict=True)
-        counts = list(map(len, rows))
-        statistics.add(np.concatenate(rows), np.repeat(labels, counts).tolist(), np.repeat(weights, counts))
-    head = refit(base.features, base.activity, statistics)
-    return replace(head, min_confidence=_same_threshold(head, len(head.labels) - len(base.activity.labels)))
+    def _shown(self, lessons: Sequence[Sums], features: object) -> tuple[np.ndarray, ...]:
+        """However many lessons a label has, together they weigh no more than one of the base's labels."""
+        totals: dict[str, float] = defaultdict(float)
+        for lesson in lessons:
+            totals[lesson.label] += lesson.weights[lesson.rows.labels == lesson.label].sum()
+        weights = np.concatenate([lesson.weights / max(totals[lesson.label], 1) for lesson in lessons])
+        x, labels = Examples.joined([lesson.rows for lesson in lessons])
+        if isinstance(features, DescribedFeatures):
+            x = features.extended(x)
+            # Like the base's frames, a lesson's count as unlike every description that came after them.
+            known = np.cumsum([lesson.description is not None for lesson in lessons])
+            known = known.repeat([len(lesson.weights) for lesson in lessons])
+            # And none counts as more like them than their own row, which would weaken them for other people.
+            most = np.arange(len(features.descriptions)) < known[:, None]
+            x[:, features.base.size :] = np.minimum(x[:, features.base.size :], most)
+        return x, labels, weights
 
-
-def _same_threshold(head: Head, added_labels: int) -> float:
-    """Lower `min_confidence` by what labels that score 0 take from a winner that is just at it."""
-    least = head.min_confidence
-    return least / (1 + least * max(added_labels, 0) * float(np.exp(-head.sharpness * least)))
-
-
-def answer_shares(head: Head, x: np.ndarray) -> dict[str, float]:
-    """Return the share of the rows that each label wins, the largest first."""
-    probabilities = head.probabilities(x)
-    sure = probabilities.max(axis=1) >= head.min_confidence
-    answers = np.where(sure, np.array(head.labels)[probabilities.argmax(axis=1)], BACKGROUND)
-    return {label: count / len(x) for label, count in Counter(answers.tolist()).most_common()}
-
-
-def _sparse(recording: Sequence[Seen]) -> list[Seen]:
-    kept: list[Seen] = []
-    last_s = -np.inf
-    for record in recording:
-        if not isinstance(record, Skeletons):
-            kept.append(record)
-        elif not 0 <= record.header.stamp_s - last_s < _VIEW_STEP_S:
-            kept.append(record)
-            last_s = record.header.stamp_s
-    return kept
+    def _described(self, lessons: Sequence[Sums], statistics: Statistics) -> tuple[np.ndarray, ...]:
+        """Return a row for each description: the average frame of no activity, but just like the words."""
+        labels = [lesson.label for lesson in lessons if lesson.description]
+        x, names = np.zeros((len(labels), len(statistics.gram.xx))), np.array(statistics.labels)
+        for index, label in enumerate(labels):
+            others = names == BACKGROUND if label != BACKGROUND else names != BACKGROUND
+            x[index] = statistics.class_means[others if others.any() else slice(None)].mean(axis=0)
+            x[index, self.base.features.size + index] = 1
+        return x, np.array(labels, str), np.full(len(labels), _DESCRIPTION_WEIGHT)

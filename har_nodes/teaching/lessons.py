@@ -8,6 +8,7 @@ model.taught/.steps/0005-all-of-the-base/   step 5 forgot every activity of the 
 model.taught/.base.npz                      the model that was there before, if there was one
 """
 
+import hashlib
 import re
 import shutil
 from collections.abc import Iterable, Sequence
@@ -70,6 +71,11 @@ class StoredLesson:
 
     def files(self) -> list[Path]:
         return sorted([*self.folder.glob("[!.]*.jsonl*"), *self.folder.glob(_DESCRIPTIONS)])
+
+    def origin(self, base_id: str) -> str:
+        """Name what its sums are made from, so that a user's edit or a new base makes them anew."""
+        sizes = [(file.name, file.stat().st_size) for file in self.files()]
+        return hashlib.sha256(ascii((base_id, self.label, sizes, self.descriptions())).encode()).hexdigest()
 
     def recordings(self) -> list[list[Seen]]:
         files = (file for file in self.files() if file.name != _DESCRIPTIONS)

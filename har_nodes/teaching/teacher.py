@@ -6,16 +6,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from har_nodes import storage
-from har_nodes.classifier.head import BACKGROUND, Head
+from har_nodes.classifier.head import BACKGROUND
 from har_nodes.classifier.model import FORMAT_VERSION, STARTER, Model, taught_model_path
 from har_nodes.errors import HarError
-from har_nodes.teaching.learning import Lesson, answer_shares, learn, study
-from har_nodes.teaching.lessons import EVERY_LABEL, Lessons, checked_descriptions, checked_label
-from har_nodes.teaching.recorder import Tally
-from har_nodes.teaching.report import Report
+from har_nodes.teaching.check import answer_shares
+from har_nodes.teaching.learning import Learner
+from har_nodes.teaching.lessons import EVERY_LABEL, SUMS, Lessons, checked_descriptions, checked_label
+from har_nodes.teaching.recorder import Tally, refuse_if_short
+from har_nodes.teaching.report import Report, refusal
+from har_nodes.teaching.study import study
+from har_nodes.teaching.sums import Sums
+from har_nodes.teaching.tightening import Tightening
 from har_nodes.training.cache import Seen
 
 
@@ -38,26 +40,27 @@ class Teacher:
     ) -> Report:
         label, descriptions = checked_label(label), checked_descriptions(descriptions)
         with self._changing() as (change, state):
-            features = state.base.features
-            lesson = study(features, label, recordings)
-            if not len(lesson.x):
-                needs = (
-                    "with depth, which this model needs" if features.in_meters else "with joints in pixels"
-                )
-                raise HarError(f"nobody was seen {needs}, so nothing was taught")
-            others = self._studied(state)
-            before = answer_shares(learn(state.base, others, state.forgotten), lesson.x)
             if from_none and EVERY_LABEL not in state.lessons.forgotten:
                 state.lessons.forget(change, EVERY_LABEL)
-            state.lessons.add(change, label, recordings, descriptions)
-            state.save(change, head := learn(state.base, [*others, lesson], state.forgotten))
-            taken = {}
-            for name in sorted({one.label for one in others} - {label}):
-                theirs = np.concatenate([one.x for one in others if one.label == name])
-                taken[name] = answer_shares(head, theirs).get(label, 0.0)
-            return Report(
-                label, Tally.of(recordings), features.objects, before, answer_shares(head, lesson.x), taken
+            learner, features, seen = (
+                Learner(state.base, state.forgotten),
+                state.base.features,
+                Tally.of(recordings),
             )
+            shown = study(features, label, recordings, learner.ordinary)
+            if not len(shown.x) and (recordings or not descriptions):
+                needs = "depth, which this model needs" if features.in_meters else "joints in pixels"
+                raise HarError(f"nobody was seen with {needs}, so nothing was taught")
+            if recordings and not seen.photos:
+                refuse_if_short(seen.person_s)
+            earlier, before = self._in_force(change, state, learner)
+            outcome = Tightening(learner, earlier, before, label).outcome(shown, descriptions, self._weights)
+            if not outcome.accepted:
+                raise HarError(refusal(outcome))
+            stored = state.lessons.add(change, label, recordings, descriptions)
+            outcome.sums.save(stored.folder / SUMS, stored.origin(state.base_id))
+            state.save(change, outcome.model)
+            return Report.of(outcome, seen, answer_shares(before, shown.x))
 
     def forget(self, label: str) -> str:
         label = checked_label(label)
@@ -86,6 +89,8 @@ class Teacher:
         lines = [f"{label:<{width}}  {origin}" for label, origin in origins.items()] or ["No activities."]
         if state.stale:
             lines.append(f"{self.path} is older than its lessons: run `har teach --retrain`")
+        elif state.lessons.steps() and not state.solution:
+            lines.append(f"{self.path} was made by an earlier release: run `har teach --retrain`")
         return "\n".join(lines)
 
     @contextmanager
@@ -93,13 +98,31 @@ class Teacher:
         with storage.changing(self.path) as change:
             yield change, _State(self.path)
 
-    def _studied(self, state: "_State") -> list[Lesson]:
-        stored = (one for one in state.lessons.taught if one.files())
-        lessons = (study(state.base.features, one.label, one.recordings()) for one in stored)
-        return [lesson for lesson in lessons if len(lesson.x)]
-
     def _retrain(self, change: storage.Change, state: "_State") -> None:
-        state.save(change, learn(state.base, self._studied(state), state.forgotten))
+        state.save(change, self._in_force(change, state, Learner(state.base, state.forgotten), anew=True)[1])
+
+    def _in_force(
+        self, change: storage.Change, state: "_State", learner: Learner, anew: bool = False
+    ) -> tuple[list[Sums], Model]:
+        """Return the lessons' sums and their solution. Recordings are read only where the sums do not fit.
+
+        A lesson that was accepted once is tightened for a new base, but never refused.
+        """
+        lessons, model = list[Sums](), None if anew else state.solution
+        for stored in (one for one in state.lessons.taught if one.files()):
+            label, origin = stored.label, stored.origin(state.base_id)
+            if (sums := Sums.load(stored.folder / SUMS, origin)) is None:
+                shown = study(state.base.features, label, stored.recordings(), learner.ordinary)
+                texts = stored.descriptions() if state.base.features.looks else []
+                if not (len(shown.x) or texts):
+                    continue
+                sums, model = (
+                    Tightening(learner, lessons, None, label).outcome(shown, texts, self._weights).sums,
+                    None,
+                )
+                sums.save(change.write(state.lessons.folder / stored.name / SUMS), origin)
+            lessons.append(sums)
+        return lessons, model or learner.solve(lessons)
 
 
 class _State:
@@ -125,6 +148,12 @@ class _State:
     def stale(self) -> bool:
         return (self._current.about.get("taught", []) if self._current else []) != self.lessons.steps()
 
+    @property
+    def solution(self) -> Model | None:
+        """The model file, if it was solved on this base with the steps that are now in force."""
+        current = None if self.stale else self._current
+        return current if current and current.about.get("solved_on") == self.base_id else None
+
     def origins(self) -> dict[str, str]:
         """Say for each activity where it comes from."""
         counts = Counter(lesson.label for lesson in self.lessons.taught)
@@ -139,14 +168,19 @@ class _State:
             origins.setdefault(label, []).append(f"{lessons}: {described}" if described else lessons)
         return {label: " and ".join(parts) for label, parts in sorted(origins.items())}
 
-    def save(self, change: storage.Change, head: Head) -> None:
+    def save(self, change: storage.Change, model: Model) -> None:
         if self._adopting:
             self.lessons.adopt(change, self._path)
         own_base = "" if self._base_path == STARTER else self.base_id
-        about = {**self.base.about, "taught": self.lessons.steps(), "base": own_base}
+        about = {
+            **self.base.about,
+            "taught": self.lessons.steps(),
+            "base": own_base,
+            "solved_on": self.base_id,
+        }
         # The base and the lessons hold all that the statistics would, and a small file is switched to sooner.
-        model = replace(self.base, activity=replace(head, stored_statistics={}), about=about)
-        model.save(change.write(self._path))
+        head = replace(model.activity, stored_statistics={})
+        replace(model, activity=head, about=about).save(change.write(self._path))
 
     def _read_current(self) -> Model | None:
         if not self._path.exists():

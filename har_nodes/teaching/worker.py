@@ -8,15 +8,19 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
 from har_nodes.errors import HarError
 
 _NICENESS = 10
 
 
-def in_a_process(model_path: Path | None, weights: Path | None, method: str, *arguments: object) -> Any:
-    """Return `Teacher(model_path, weights).method(*arguments)`, or raise its HarError."""
+def in_a_process(
+    model_path: Path | None, weights: Path | None, method: str, *arguments: object
+) -> tuple[str, list[str]]:
+    """Return what `Teacher(model_path, weights).method(*arguments)` says, and what a lesson is confused with.
+
+    Both are plain, since reading a `Report` would bring the solver into the node.
+    """
     request = pickle.dumps((model_path, weights, method, arguments))
     done = subprocess.run([sys.executable, "-m", __name__], input=request, capture_output=True, check=False)
     if done.returncode:
@@ -31,9 +35,10 @@ def _work() -> None:
 
     model_path, weights, method, arguments = pickle.load(sys.stdin.buffer)
     try:
-        pickle.dump(getattr(Teacher(model_path, weights), method)(*arguments), sys.stdout.buffer)
+        said = getattr(Teacher(model_path, weights), method)(*arguments)
     except (HarError, OSError) as error:
         sys.exit(str(error))
+    pickle.dump((said, []) if isinstance(said, str) else (said.text(), said.confused_with), sys.stdout.buffer)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from har_nodes.classifier.model import Model
 from har_nodes.classifier.statistics import Statistics
 from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
+from har_nodes.training.examples import Examples, local_means, with_examples
 from har_nodes.training.folds import ROW_STEP_S, Fold, Sample, deal
 from har_nodes.training.problem import Problem
 from har_nodes.training.rows import Outline, choose_features, contexts, outline, row_chunks
@@ -47,6 +48,7 @@ _CALIBRATION = (
     "start_pace",
     "needs_look",
 )
+_MOST_EXAMPLES = 600
 
 
 def train(
@@ -67,7 +69,10 @@ def train(
     labels = [one.label for one in outlines]
     refuse_states(labels)
     features = choose_features(outlines, options.features, options.objects, options.in_meters)
-    head = fit_head(features, _samples(features, clips, row_weights(labels, counts)), options)
+    folds = deal(_samples(features, clips, row_weights(labels, counts)), features.size)
+    head = fit_folds(features, folds, options)
+    held = Examples.joined([Examples(fold.held.x, fold.held.labels) for fold in folds])
+    head = with_examples(head, local_means(held, head.scales, _MOST_EXAMPLES))
     if empty := sorted(set(labels) - set(head.labels)):
         raise HarError(f"no joints were seen in {', '.join(empty)}: add recordings, or remove the label")
     always_looked = all(one.encoder for one in outlines if one.first)

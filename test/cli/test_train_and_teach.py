@@ -46,9 +46,13 @@ def test_the_home_scenario_has_the_papers_five_objects_and_an_option_wins_over_i
 
 def test_what_was_taught_from_files_is_listed_and_can_be_trained_on(run):
     assert run("train data -o m.npz --features paper")[0] == 0
-    Path("data/flying/0.csv").write_text("start,end,label\n0,1,soaring\n1,2,landing\n")
-    status, output = run("teach Soaring --model m.npz --from data/flying/0.jsonl data/flying/2.jsonl")
-    assert status == 0 and "of 30 frames" in output
+    for seed in range(2):
+        write_jsonl(Path(f"shown/{seed}.jsonl"), act("hanging", seed, 3))
+    Path("shown/0.csv").write_text("start,end,label\n0,2,soaring\n2,3,landing\n")
+    status, output = run("teach Soaring --model m.npz --from shown/1.jsonl")
+    assert status == 2 and "too short" in output
+    status, output = run("teach Soaring --model m.npz --from shown/0.jsonl shown/1.jsonl")
+    assert status == 0 and "of 50 frames" in output
     assert "soaring     1 lesson" in run("teach --list --model m.npz")[1]
     assert "Wrote again.npz: soaring;" in run("train m.taught -o again.npz --features paper")[1]
 
@@ -68,7 +72,7 @@ def test_what_was_taught_from_files_is_listed_and_can_be_trained_on(run):
         ("teach watering plants", "quotes"),
         ("teach ../up --from data", "cannot be a label"),
         ("teach up --from nowhere.mp4", "nowhere.mp4: no such file"),
-        ("teach --forget flying", "there are: calling"),
+        ("teach --forget flying", "there are: brushing_teeth"),
         ("teach --undo", "nothing to undo"),
     ],
 )

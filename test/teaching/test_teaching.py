@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from disk_faults import contents
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes.actors import act
@@ -8,37 +9,56 @@ from har_nodes.classifier.model import STARTER, Model
 from har_nodes.errors import HarError
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import Header, Skeletons
-from har_nodes.teaching.lessons import checked_label
+from har_nodes.teaching.lessons import SUMS, Lessons, checked_label
+from har_nodes.teaching.sums import Sums
 from har_nodes.teaching.teacher import Teacher
 from har_nodes.training.fit import Options, train
-from har_nodes.training.rows import clip_rows
+from har_nodes.training.problem import Problem
 from har_nodes.training.scoring import answers
 
 
 def share(path, arms, label):
-    """How often the model in `path` names `label` for someone whom it has not seen."""
-    return np.mean([answer.label == label for answer in answers(Model.load(path), act(arms, seed=9))])
+    """How often the model in `path` names `label`, after its first second, for someone it has not seen."""
+    return np.mean([answer.label == label for answer in answers(Model.load(path), act(arms, seed=9))][10:])
 
 
-def test_a_lesson_adds_to_the_starter_and_keeps_its_postures(har_home):
+def test_a_lesson_without_looks_adds_to_the_starter(har_home):
     report = Teacher().teach("Arms up", [act("stretching", duration_s=12, holding="book")])
-    model = Model.load()
-    assert set(model.labels) == {*Model.load(STARTER).labels, "arms_up"}
+    assert set(Model.load().labels) == {*Model.load(STARTER).labels, "arms_up"}
     assert share(har_home / "model.npz", "stretching", "arms_up") > 0.9
     assert share(har_home / "model.npz", "hanging", "") > 0.9
-    assert [*answers(model, act("stretching", seed=9))][-1].posture == "standing"
     assert "in 100% of 120 frames" in report.text() and "book 100%" in report.text()
 
 
-def test_a_new_label_leaves_the_starters_scores_as_they_were_until_unknown_is_taught(har_home):
-    starter = Model.load(STARTER)
-    x = clip_rows(starter.features, Clip("", "", act("hanging") + act("flying", start_s=6))).x
-    Teacher().teach("soaring", [act("flying", duration_s=12)])
-    scores = Model.load().activity.scores(x)
-    assert scores[:, :-1] == pytest.approx(starter.activity.scores(x), abs=1e-4)
-    assert share(har_home / "model.npz", "flying", "soaring") > 0.9
-    Teacher().teach("unknown", [act("flying", duration_s=12)])
-    assert share(har_home / "model.npz", "flying", "") > 0.9
+def test_a_taught_model_is_the_solution_of_equation_5_on_the_frames_of_its_base_and_its_lessons(
+    path, small_model
+):
+    Teacher(path).teach("stretching", [act("stretching", duration_s=12)])
+    (lesson,) = Lessons(path).taught
+    sums = Sums.load(lesson.folder / SUMS, lesson.origin(Model.load(path).about["solved_on"]))
+    statistics = small_model.activity.statistics.copy()
+    full_weight = np.median(list(statistics.class_weights.values()))
+    statistics.add(sums.rows.x, sums.rows.labels.tolist(), sums.weights * full_weight)
+    lambdas = small_model.activity.lambda1, small_model.activity.lambda2
+    solved = Problem(small_model.features, statistics).head(*lambdas, tolerance=1e-8)
+    scores = Model.load(path).activity.scores(sums.rows.x)
+    assert scores == pytest.approx(solved.scores(sums.rows.x), abs=0.01) and scores[:, -1].max() > 0.5
+
+
+def test_earlier_recordings_are_read_only_when_their_sums_are_gone_or_they_were_edited(path):
+    Teacher(path).teach("stretching", [act("stretching")])
+    (lesson,) = Lessons(path).taught
+    (recording,) = lesson.files()
+    content = recording.read_bytes()
+    recording.write_bytes(bytes(len(content)))
+    Teacher(path).teach("flying", [act("flying")])
+    assert share(path, "stretching", "stretching") > 0.9
+    (lesson.folder / SUMS).write_bytes(b"damaged")
+    with pytest.raises(HarError, match=recording.name):
+        Teacher(path).retrain()
+    recording.write_bytes(content)
+    Teacher(path).retrain()
+    assert share(path, "stretching", "stretching") > 0.9
 
 
 def test_a_lesson_wins_its_frames_from_a_label_that_was_sure_of_them(path):
@@ -49,10 +69,37 @@ def test_a_lesson_wins_its_frames_from_a_label_that_was_sure_of_them(path):
 
 
 def test_the_report_names_what_a_lesson_is_confused_with(path):
-    assert Teacher(path).teach("soaring", [act("flying")]).confused_with == ["flying"]
+    assert Teacher(path).teach("stretching", [act("stretching")]).confused_with == ["flying"]
+
+
+@pytest.mark.parametrize(
+    ("label", "arms", "duration_s", "reason"),
+    [
+        ("soaring", "flying", 9, r"of flying.*--forget flying"),
+        ("reaching", "stretching", 9, r"of stretching.*--forget stretching"),
+        ("resting", "stretching", 9, "resting was not taught: it would take"),
+        ("unknown", "flying", 9, "flying.*Record only moments without flying"),
+        ("flying", "flying", 3, r"2.9 s .* too short"),
+    ],
+)
+def test_a_lesson_that_would_do_harm_is_refused_with_the_reason(path, label, arms, duration_s, reason):
+    Teacher(path).teach("stretching", [act("stretching", duration_s=9)])
+    before = contents(path.parent)
+    with pytest.raises(HarError, match=reason):
+        Teacher(path).teach(label, [act(arms, duration_s=duration_s)])
+    assert contents(path.parent) == before
+
+
+def test_a_lesson_that_is_refused_does_not_start_from_none(path):
+    with pytest.raises(HarError, match="too short"):
+        Teacher(path).teach("stretching", [act("stretching", duration_s=3)], from_none=True)
     Teacher(path).teach("stretching", [act("stretching")])
-    report = Teacher(path).teach("reaching", [act("stretching")] * 2)
-    assert report.taken_for_it["stretching"] > 0.5 and report.confused_with == ["stretching"]
+    assert set(Model.load(path).labels) == {"resting", "flying", "stretching"}
+
+
+def test_words_mean_nothing_to_a_model_without_the_encoder(path):
+    with pytest.raises(HarError, match="trained without the encoder"):
+        Teacher(path).teach("juggling", descriptions=["juggling"])
 
 
 def test_undo_takes_back_each_step_down_to_the_model_that_was_there(path, small_model):

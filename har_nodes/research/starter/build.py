@@ -15,11 +15,12 @@ from scipy.special import softmax
 from tqdm import tqdm
 
 from har_nodes.classifier.features.tracks import Features
-from har_nodes.classifier.head import Head
+from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.classifier.model import Model
 from har_nodes.classifier.statistics import Statistics
 from har_nodes.research.starter.rows import CLASSES, FOLDS, PHOTO, VIDEO, Material, Rows
 from har_nodes.solver.gram import Gram
+from har_nodes.training.examples import Examples, local_means, with_examples
 from har_nodes.training.problem import Problem
 from har_nodes.training.variations import without
 
@@ -28,6 +29,8 @@ _DECISION = {"min_confidence": 0.5, "start_pace": 2.5}
 # Each row also counts this much as it is without the encoder, so that the model knows what it then knows.
 _WITHOUT_ENCODER = 0.1
 _TINY = 1e-12
+# How many means of idle video, of video of activities, and of their photos are kept to try lessons on.
+_EXAMPLES = (330, 200, 400)
 
 
 class Choice(NamedTuple):
@@ -69,7 +72,8 @@ class Fitting:
         statistics = self._statistics(choice.video_weight)
         head = _solve(Problem(self._features, statistics), choice, tolerance=1e-3)
         head = replace(head, **calibration, stored_statistics=statistics.stored())
-        return Model(self._features, head, about={"video_weight": choice.video_weight})
+        about = {"video_weight": choice.video_weight}
+        return Model(self._features, _with_examples(head, self._rows), about=about)
 
     def model_without(self, fold: int) -> Model:
         """Return a model that was neither trained nor chosen by its results on this fold."""
@@ -120,6 +124,22 @@ class Fitting:
         choice = min(scores, key=loss)
         log_sharpness, bias = _fit(_confidence_losses, scores[choice][video], right[video]).x.tolist()
         return choice, {"sharpness": math.exp(log_sharpness), "background_bias": bias} | _DECISION
+
+
+def _with_examples(head: Head, rows: Rows) -> Head:
+    """Photos of no activity are left out: many show things that a user may want to teach.
+
+    Video that only may show an activity counts as that activity.
+    """
+    video, unclear = rows.sources == VIDEO, (rows.weights == 0) & (rows.labels == BACKGROUND)
+    labels = np.where(unclear, np.array(CLASSES)[rows.right.argmax(axis=1)], rows.labels)
+    idle, known = labels == BACKGROUND, np.isin(labels, head.labels)
+    kinds = (video & idle, video & ~idle & known, (rows.sources == PHOTO) & ~idle)
+    parts = [
+        local_means(Examples(rows.x[kind], labels[kind]), head.scales, most)
+        for kind, most in zip(kinds, _EXAMPLES, strict=True)
+    ]
+    return with_examples(head, Examples.joined(parts), footage=len(parts[0].x) + len(parts[1].x))
 
 
 def _solve(problem: Problem, choice: Choice, tolerance: float) -> Head:
