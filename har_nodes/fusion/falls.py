@@ -25,6 +25,7 @@ _LIFTED = 0.12  # Of their height: the whole body is this far above where their 
 _LANDED_S = 1.45
 # How long someone lies before it is told: after a fall, otherwise, and while the encoder has yet to look.
 _FALLEN_S, _LYING_S, _LOOK_WAIT_S = 0.3, 2.0, 3.0
+_PLAINLY_LYING = 0.8  # What a look must show where the pose network has no say.
 _RISEN, _UP_S = 0.3, 1.0
 
 
@@ -127,10 +128,13 @@ class FloorWatch:
 
     def _floor_odds(self, figure: Figure) -> float:
         """Return the log of the odds that someone who lies is on the floor, and not on a bed or a sofa."""
-        odds = 3 * self.descent.lowness - 1.5 if self.descent.depth else -1.0
+        odds = 3 * self.descent.lowness - 1.5 if self.descent.depth else -0.5
         odds -= 1.5 * self.descent.is_lifted
         sight = figure.current_sight
-        if self.descent.depth and not self.descent.was_detected and not (sight and sight.of(*LYING) > 0.5):
+        was_seen = self.descent.was_detected or (
+            not self.descent.depth and self._heights and self._heights[-1].is_body
+        )
+        if not was_seen and not (sight and sight.of(*LYING) > _PLAINLY_LYING):
             return -math.inf
         if sight:
             odds += math.log((sight.of("lying_on_floor") + 0.01) / (sight.of("lying_on_furniture") + 0.01))
@@ -140,5 +144,5 @@ class FloorWatch:
         """To sit up is not yet to be up."""
         risen = rise(figure.skeleton.box_px, self._down_px)
         if posture == "lying":
-            return risen > _RISEN and self._floor_odds(figure) < -2
+            return risen > _RISEN and -math.inf < self._floor_odds(figure) < -2
         return bool(posture) and risen > _RISEN * (1 if posture in ("standing", "walking") else 2)

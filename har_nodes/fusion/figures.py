@@ -26,7 +26,7 @@ _SAME_PLACE = 0.7
 
 # Doubt is the log of the odds that a figure is no person. To lose a person is the worse error.
 _MOST_DOUBT = 6.0
-_NO_PERSON, _NO_PERSON_MOVED, _PET = 0.7, 2.5, 2.0
+_NO_PERSON, _NO_PERSON_MOVED, _PET = 1.0, 2.5, 2.0
 _PICTURE, _ANIMAL = ("picture",), ("animal",)
 _DETECTOR_DOUBT = 3.0
 _CLEAR_OBJECT, _CLEAR_PERSON = 0.4, 0.6
@@ -36,7 +36,7 @@ _FAIR_DETECTION, _SURE_DETECTION = 0.4, 0.8
 _SHOWN, _PLACE_IS_EMPTY, _EMPTY_FOR_S = 0.9, 0.95, 1.5 * REFRESH_S
 # What the odds of a picture are multiplied by, by how far down the image a figure reaches.
 _PICTURE_ODDS = ((0.6, 0.95), (2.5, 0.5))
-_FOUND, _STILL_FOUND = 0.9, 0.5
+_FOUND, _STILL_FOUND = 0.7, 0.5
 _UPSIDE_DOWN = 2.0
 
 
@@ -172,7 +172,7 @@ class Figures:
         self._looks.append(look)
 
     def update(self, skeletons: Skeletons, objects: Objects | None) -> list[Figure]:
-        """Return the figures that are people."""
+        """Return the figures in view, people or not."""
         now_s = skeletons.header.stamp_s
         known = {key: one for key, one in self._tracked.items() if now_s - one.seen_s <= FORGET_AFTER_S}
         in_view = {}
@@ -195,7 +195,7 @@ class Figures:
             for figure in in_view.values():
                 figure.compare(things)
         self._found = [one for one in self._found if now_s - one.seen_s < 2 * REFRESH_S]
-        return [one for one in in_view.values() if one.is_person] + self._found
+        return [*in_view.values(), *self._found]
 
     def _read(self, look: Embedding, skeletons: Skeletons) -> None:
         probabilities, stamp_s = self._model.sights(look), look.header.stamp_s

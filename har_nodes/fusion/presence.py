@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+from har_nodes.boxes import overlap
 from har_nodes.classifier.posture import PostureModel, bundled_posture_model
 from har_nodes.fusion.falls import FALL, FloorWatch
 from har_nodes.fusion.figures import FORGET_AFTER_S, Figure, Figures
@@ -11,13 +13,32 @@ from har_nodes.records import Embedding, Event, EventKind, Header, Objects, Skel
 
 # How long a figure is in view before it has entered; and if it may yet turn out to be a picture.
 _ENTERED_S, _UNCHECKED_S = 0.3, 3.0
+_SAME_PERSON = 0.5
 _UPSIDE_DOWN = "the camera looks upside down, so no posture and no fall is reported: set rotation_deg:=180"
+
+
+class _Body:
+    """Every figure has one: someone who was taken for a picture may turn out to be falling."""
+
+    def __init__(self, model: PostureModel) -> None:
+        self._postures, self.floor = PostureTrack(model), FloorWatch()
+
+    def update(self, figure: Figure, frame: Skeletons, has_encoder: bool) -> str:
+        """Return the posture."""
+        now_s, floor = frame.header.stamp_s, self.floor
+        posture = self._postures.update(frame, figure, floor.descent)
+        floor.measure(figure.skeleton, self._postures.shows_body, now_s)
+        floor.update(figure, posture, now_s, has_encoder)
+        went_down = floor.descent.was_detected if floor.descent.depth else posture == "lying"
+        figure.is_down = went_down or bool(floor.state)
+        return posture
 
 
 @dataclass
 class _Person:
-    postures: PostureTrack
-    floor: FloorWatch
+    """What has been told of someone."""
+
+    figure: Figure
     first_s: float
     last_s: float
     has_entered: bool = False
@@ -38,6 +59,7 @@ class Presence:
     def __init__(self, model: PostureModel | None = None) -> None:
         self._model = model or bundled_posture_model()
         self._figures = Figures(self._model)
+        self._bodies: WeakKeyDictionary[Figure, _Body] = WeakKeyDictionary()
         self._people: dict[int, _Person] = {}
 
     @property
@@ -51,49 +73,55 @@ class Presence:
         header, figures = skeletons.header, self._figures.update(skeletons, objects)
         gone = [key for key, one in self._people.items() if header.stamp_s - one.last_s > FORGET_AFTER_S]
         events = [event for key in gone for event in self._leave(key, header)]
-        postures = {figure.skeleton.id: self._follow(figure, skeletons, events) for figure in figures}
-        people = tuple(figure.skeleton for figure in figures)
+        has_encoder, people, postures = self._figures.has_encoder(header.stamp_s), [], {}
+        for figure in figures:
+            if figure not in self._bodies or self._figures.is_upside_down:
+                self._bodies[figure] = _Body(self._model)
+            body = self._bodies[figure]
+            posture = "" if self._figures.is_upside_down else body.update(figure, skeletons, has_encoder)
+            if figure.is_person:
+                people.append(figure.skeleton)
+                postures[figure.skeleton.id] = posture
+                events += self._follow(figure, body.floor.state, header, has_encoder)
+        on_their_feet = [self._people[key] for key, one in postures.items() if one in ("standing", "walking")]
+        for key, person in self._people.items():
+            if person.down and key not in postures and any(_takes_over(one, person) for one in on_their_feet):
+                events += self._tell_down(key, "", header)
         fallen = [one for one in people if self._people[one.id].down == FALL]
-        return Present(replace(skeletons, skeletons=people), postures, fallen, events)
+        return Present(replace(skeletons, skeletons=tuple(people)), postures, fallen, events)
 
     def end(self, header: Header) -> list[Event]:
         """Everyone leaves. Whoever is down gets no PERSON_UP: nobody has seen them get up."""
         self._figures.reset()
         return [event for key in list(self._people) for event in self._leave(key, header)]
 
-    def _follow(self, figure: Figure, frame: Skeletons, events: list[Event]) -> str:
-        """Return a person's posture, and add to `events`."""
-        header, key, now_s = frame.header, figure.skeleton.id, frame.header.stamp_s
-        if key not in self._people:
-            self._people[key] = _Person(PostureTrack(self._model), FloorWatch(), now_s, now_s)
-        person = self._people[key]
+    def _follow(self, figure: Figure, down: str, header: Header, has_encoder: bool) -> list[Event]:
+        key, now_s = figure.skeleton.id, header.stamp_s
+        person = self._people.setdefault(key, _Person(figure, now_s, now_s))
         person.last_s = now_s
-        has_encoder = self._figures.has_encoder(now_s)
-        wait_s = (
-            _UNCHECKED_S if has_encoder and not (figure.sight or figure.movement.has_moved) else _ENTERED_S
-        )
-        if not person.has_entered and now_s - person.first_s >= wait_s:
-            person.has_entered = True
-            events.append(Event(header, EventKind.PERSON_ENTERED, person_id=key))
-        if self._figures.is_upside_down:
-            return ""
-        posture = person.postures.update(frame, figure, person.floor.descent)
-        person.floor.measure(figure.skeleton, person.postures.shows_body, now_s)
         if person.has_entered:
-            person.floor.update(figure, posture, now_s, has_encoder)
-        descent = person.floor.descent
-        figure.is_down = bool(person.floor.state) or (
-            descent.was_detected if descent.depth else posture == "lying"
-        )
-        if person.floor.state and not person.down:
-            person.down_s = now_s
-            events.append(Event(header, EventKind.PERSON_DOWN, person.floor.state, key))
-        elif person.down and not person.floor.state:
-            events.append(Event(header, EventKind.PERSON_UP, person.down, key, now_s - person.down_s))
-        person.down = person.floor.state
-        return posture
+            return self._tell_down(key, down, header)
+        is_unchecked = has_encoder and not (figure.sight or figure.movement.has_moved)
+        person.has_entered = now_s - person.first_s >= (_UNCHECKED_S if is_unchecked else _ENTERED_S)
+        return [Event(header, EventKind.PERSON_ENTERED, person_id=key)] * person.has_entered
+
+    def _tell_down(self, key: int, down: str, header: Header) -> list[Event]:
+        person = self._people[key]
+        if self._figures.is_upside_down or bool(down) == bool(person.down):
+            return []
+        was, person.down = person.down, down
+        if not down:
+            return [Event(header, EventKind.PERSON_UP, was, key, header.stamp_s - person.down_s)]
+        person.down_s = header.stamp_s
+        return [Event(header, EventKind.PERSON_DOWN, down, key)]
 
     def _leave(self, key: int, header: Header) -> list[Event]:
         person = self._people.pop(key)
         left = Event(header, EventKind.PERSON_LEFT, person_id=key, duration_s=person.last_s - person.first_s)
         return [left] if person.has_entered else []
+
+
+def _takes_over(newcomer: _Person, lost: _Person) -> bool:
+    """Someone whom only the encoder saw gets another id when they rise, and the pose network finds them."""
+    boxes_px = (one.figure.skeleton.box_px for one in (newcomer, lost))
+    return newcomer.first_s > lost.last_s and overlap(*boxes_px) > _SAME_PERSON

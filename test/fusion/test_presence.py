@@ -123,6 +123,23 @@ def test_someone_whom_only_the_encoder_sees_is_there_until_their_place_is_empty(
     assert room.told == ["PERSON_ENTERED", "PERSON_DOWN on_floor", "PERSON_LEFT"]
 
 
+def test_someone_whom_only_the_encoder_saw_is_up_when_they_stand_in_that_place():
+    room = Room()
+    room.show(5, sight="lying_on_floor")
+    room.show(4, body(1, 170), sight="standing")
+    found = [event.kind.name for event in room.events if event.person_id != 1]
+    assert found == ["PERSON_ENTERED", "PERSON_DOWN", "PERSON_UP", "PERSON_LEFT"]
+
+
+def test_someone_who_was_taken_for_a_picture_is_seen_to_fall():
+    room = Room()
+    assert not room.show(2, body(), sight="picture")
+    for top_px in range(80, 380, 40):
+        room.show(0.1, replace(held(top_px), confidence=0.5))
+    room.show(2, held(380), sight="lying_on_floor")
+    assert room.told == ["PERSON_ENTERED", "PERSON_DOWN fall"]
+
+
 def test_a_held_figure_is_given_up_when_a_look_finds_its_place_empty():
     (room := Room()).go_down(0.8)
     assert not room.show(0.1, held(380), sight="nobody")
