@@ -2,6 +2,7 @@
 
 import sys
 import time
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from har_nodes.records import (
     TOPICS,
     Activity,
     Counter,
+    Embedding,
     Event,
     Frame,
     Header,
@@ -77,7 +79,7 @@ def test_recorded_messages_get_the_same_answers_live_as_in_a_replay(graph):
     for record in records:
         answered = len(activities)
         graph.publish(record)
-        if isinstance(record, Objects):
+        if not isinstance(record, Skeletons):
             time.sleep(0.1)  # DDS keeps no order between two topics.
         else:
             until(lambda answered=answered: len(activities) > answered)
@@ -134,23 +136,25 @@ def test_counter_that_keeps_failing_shows_on_diagnostics_while_activities_go_on(
     until(lambda: len(with_people(activities)) > known + 5)
 
 
-def test_real_video_gets_the_same_answers_live_as_in_a_replay(graph, weights, data):
-    """Each frame waits for the last one's answer, so that none is skipped. Looks would come later."""
-    frames = list(islice(read_source(data / "home_video" / "s3_18.mp4"), 30, 180, 3))
-    parameters = {"runtime": "onnxruntime", "input_timeout_s": 60, "cpu_budget": 64}
-    pipeline = Pipeline(weights=weights, parameters=parameters)
-    expected = [record for frame in frames for record in pipeline.update(frame)]
-    heard = {kind: graph.collect(kind) for kind in (Skeletons, Objects, Counter, Activity, Event)}
-    graph.run_nodes(image_topic=TOPIC, weights=weights, **parameters)
-    camera = graph.publisher(Image, TOPIC, subscribers=1)
+def test_real_video_gets_the_same_answers_live_as_in_a_replay(graph, encoder_weights, data):
+    """Each frame waits for all that the last one caused, so that none is skipped and no look is late."""
+    frames = list(islice(read_source(data / "home_video" / "s3_15.mp4"), 0, 90, 2))
+    frames = [replace(frame, image_bgr=frame.image_bgr[::2, ::2].copy()) for frame in frames]
+    parameters = {"runtime": "onnxruntime", "input_timeout_s": 60, "cpu_budget": 64, "counter_words": False}
+    pipeline = Pipeline(weights=encoder_weights, parameters=parameters)
+    heard = {kind: graph.collect(kind) for kind in (Skeletons, Objects, Embedding, Counter, Activity, Event)}
+    graph.run_nodes(image_topic=TOPIC, weights=encoder_weights, **parameters)
+    camera, expected = graph.publisher(Image, TOPIC, subscribers=1), []
     until(lambda: all(graph.node.count_publishers(TOPICS[kind]) for kind in heard))
 
-    for count, frame in enumerate(frames, 1):
+    for frame in frames:
         camera.publish(image_message(graph.builder.header(frame.header), frame.image_bgr))
-        until(lambda count=count: len(heard[Activity]) == count, period_s=0.002)
+        expected.extend(record for record in pipeline.update(frame) if type(record) in heard)
+        until(lambda: sum(map(len, heard.values())) >= len(expected), period_s=0.002)
+        if isinstance(expected[-1], Embedding):
+            time.sleep(0.2)  # Until its thread is free again.
 
     for kind, records in heard.items():
-        lines = [to_line(record) for record in expected if isinstance(record, kind)]
-        until(lambda records=records, lines=lines: len(records) >= len(lines))
-        assert list(map(to_line, records)) == lines
-    assert len(with_people(heard[Activity])) > 40
+        assert list(map(to_line, records)) == [to_line(one) for one in expected if isinstance(one, kind)]
+    assert len(with_people(heard[Activity])) > 35
+    assert any(activity.label for activity in heard[Activity])
