@@ -63,7 +63,7 @@ class Looks:
         """Return (N, size), from what `read` gave and the two cues (N,)."""
         centered, shares = np.split(read * freshness[:, None], [len(self.mean)], axis=1)
         pairs = np.stack([shares, shares * at_face[:, None]], axis=2).reshape(len(read), -1)
-        return np.hstack([1 - freshness[:, None], centered, pairs], dtype=np.float32)
+        return np.hstack([1 - freshness[:, None], centered, pairs]).astype(np.float32)
 
 
 class LookMemory:
