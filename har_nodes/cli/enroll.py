@@ -202,12 +202,14 @@ def _enroll(
     examiner, shown = Examiner(weights), []
     for name, views in objects:
         new = examiner.gallery(name, views)
-        opinion = examiner.opinion(name, book.descriptions.get(name, ""), views)
         shown.append([view.segment for view in views])
         if snapshot:
             write_snapshot(snapshot, contact_sheet(shown))
         _store(name, new, shown[-1], path)
-        _tell(name, opinion)
+        try:
+            _tell(name, examiner.opinion(name, book.descriptions.get(name, ""), views))
+        except HarError as error:
+            _say(f"It could not be checked against its name: {error}")
 
 
 def _store(name: str, new: Gallery, segments: Sequence[Segment], path: Path) -> None:

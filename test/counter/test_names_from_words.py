@@ -120,3 +120,13 @@ def test_green_carton_that_turns_up_elsewhere_is_the_same_or_another(data, encod
     )
     added, *later = events(run(frames, encoder_weights)[0])
     assert (added, sorted(later)) == (("ADD", "milk"), expected)
+
+
+def test_carton_set_down_on_a_tray_is_an_object_of_its_own(data, encoder_weights):
+    bare = next(setting_down(data)).image_bgr
+    with_tray = cv2.rectangle(bare.copy(), (60, 150), (280, 330), (60, 90, 40), cv2.FILLED)
+    with_juice = with_tray.copy()
+    with_juice[175:305, 100:230] = cv2.resize(photos(data, "grocery")["bravo_orange_juice"][0], (130, 130))
+    counters, _, _ = run(filmed(lambda at_s: with_tray if at_s < 1 else with_juice, 2, 10), encoder_weights)
+    assert events(counters) == [("ADD", "juice")]
+    assert len(counters[-1].objects) == 3

@@ -68,8 +68,9 @@ def arrive(context: CounterContext, inventory: Inventory, arrival: Arrival) -> b
         return True
     if not _is_object(context, arrival, seen):
         return False
-    # What is poured into a bowl is no object of its own.
-    if not any(seen.name in ("", holder.name) for holder in _holders(inventory, region)):
+    # What is poured into a bowl is no object of its own. But the encoder may know a carton on a tray.
+    seen.doubtful = any(seen.name in ("", holder.name) for holder in _holders(inventory, region))
+    if not seen.doubtful or (context.has_encoder and not seen.name):
         inventory.add(seen, Action.ADD)
     return True
 
@@ -94,7 +95,7 @@ def released(context: CounterContext, inventory: Inventory, bodies: np.ndarray) 
 
 
 def _holders(inventory: Inventory, region: Region) -> list[Item]:
-    return [item for item in inventory.standing if region.share(item.region.grown(2).mask) > NEARLY_ALL]
+    return [x for x in inventory.standing if x.id and region.share(x.region.grown(2).mask) > NEARLY_ALL]
 
 
 def _is_object(context: CounterContext, arrival: Arrival, seen: Item) -> bool:

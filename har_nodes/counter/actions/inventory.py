@@ -149,6 +149,9 @@ class Inventory:
         if item.news is not Action.ADD and (moved or item.news is Action.REMOVE):
             item.news = Action.MOVE if moved else None
 
+    def confirm(self, item: Item) -> None:
+        item.id, item.doubtful = item.id or next(self._ids), False
+
     def dismiss(self, item: Item) -> None:
         """Stop listing what is no object. It is kept, so that it is not found again."""
         item.id, item.news, item.doubtful = 0, None, True

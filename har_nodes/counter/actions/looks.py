@@ -113,10 +113,11 @@ class ObjectLooks:
                 look.name = enrolled or earlier.name
             earlier.earlier = None
         unproven = not look.judged and (item.doubtful or not (earlier or item.news is Action.MOVE))
-        if unproven and not look.name and vocabulary.shows_no_object(embedding):
+        is_contents = item.doubtful and item.news is Action.ADD
+        if unproven and not look.name and (is_contents or vocabulary.shows_no_object(embedding)):
             self._inventory.dismiss(item)
-        elif item.id and (look.name or look.placed_s is not None):
-            item.doubtful = False
+        elif (look.name and (item.id or item.by_shape)) or (item.id and look.placed_s is not None):
+            self._inventory.confirm(item)
         look.judged = True
 
 
