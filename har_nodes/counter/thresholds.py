@@ -8,6 +8,7 @@ NEARLY_ALL = 0.8
 
 # Sizes.
 MIN_AREA_PX = 30  # Of a change. Twice that for an object that has no name.
+MIN_PACKAGE_PX = 500  # Of what the encoder can name.
 MAX_AREA_SHARE = 0.2  # Of the picture.
 MAX_SIZE_RATIO = 8  # Between the areas of one object, near and far or turned.
 THICK_PX = 8  # What is thinner may be a fold or a reflection, unless it is known otherwise.

@@ -2,7 +2,7 @@
 
 import cv2
 import pytest
-from scenes.filming import events
+from scenes.filming import at, events, timed_events
 from scenes.footage import clip, filmed, with_noise
 from scenes.groceries import photos, setting_down
 
@@ -124,9 +124,20 @@ def test_green_carton_that_turns_up_elsewhere_is_the_same_or_another(data, encod
 
 def test_carton_set_down_on_a_tray_is_an_object_of_its_own(data, encoder_weights):
     bare = next(setting_down(data)).image_bgr
-    with_tray = cv2.rectangle(bare.copy(), (60, 150), (280, 330), (60, 90, 40), cv2.FILLED)
+    with_tray = bare.copy()
+    with_tray[150:330, 60:280] = cv2.resize(photos(data, "coil100")["obj35"][0], (220, 180))
     with_juice = with_tray.copy()
     with_juice[175:305, 100:230] = cv2.resize(photos(data, "grocery")["bravo_orange_juice"][0], (130, 130))
-    counters, _, _ = run(filmed(lambda at_s: with_tray if at_s < 1 else with_juice, 2, 10), encoder_weights)
+    frames = filmed(lambda at_s: bare if at_s < 0.5 else with_tray if at_s < 2.5 else with_juice, 3.3, 10)
+    tray, carton = events(run(frames, encoder_weights)[0])
+    assert (tray[0], carton) == ("ADD", ("ADD", "juice"))
+
+
+def test_milk_that_stood_there_from_the_start_is_listed_before_the_first_action(data, encoder_weights):
+    cartons = photos(data, "grocery")
+    frames = list(
+        setting_down(data, cartons["garant_ecological_medium_fat_milk"][4], cartons["bravo_orange_juice"][0])
+    )
+    counters, _, _ = run(frames[20:], encoder_weights)
     assert events(counters) == [("ADD", "juice")]
-    assert len(counters[-1].objects) == 3
+    assert "milk" in at(counters, timed_events(counters)[0][0])

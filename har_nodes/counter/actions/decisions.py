@@ -24,7 +24,7 @@ from har_nodes.counter.thresholds import (
 def find_actions(context: CounterContext, inventory: Inventory) -> bool:
     """Bring the inventory and the still scene up to date, and tell whether anything is left undecided."""
     scene = context.scene
-    in_sight = [item for item in inventory.standing if not item.buried]
+    in_sight = [item for item in inventory.standing if item.id and not item.buried]
     touched = [item for item in in_sight if item.region.outline.share(scene.changed) > PARTLY]
     others = context.union(item for item in in_sight if item not in touched)
     zones = regions_of(context.union(touched) | scene.changed, MIN_AREA_PX)

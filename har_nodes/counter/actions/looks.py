@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from har_nodes.counter.actions.inventory import Inventory, Item
 from har_nodes.counter.naming.classes import joined_name
 from har_nodes.counter.naming.gallery import Gallery, Segment, embedding_distance
-from har_nodes.counter.naming.vocabulary import Vocabulary
+from har_nodes.counter.naming.vocabulary import THINGS, Vocabulary
 from har_nodes.counter.regions import Region
 from har_nodes.counter.thresholds import EXCHANGE_DISTANCE, MAX_STOCK_LOOKS, MAX_WAIT_S
 from har_nodes.records import Action
@@ -114,9 +114,10 @@ class ObjectLooks:
             earlier.earlier = None
         unproven = not look.judged and (item.doubtful or not (earlier or item.news is Action.MOVE))
         is_contents = item.doubtful and item.news is Action.ADD
+        is_package = not look.judged and look.name not in THINGS
         if unproven and not look.name and (is_contents or vocabulary.shows_no_object(embedding)):
             self._inventory.dismiss(item)
-        elif (look.name and (item.id or item.by_shape)) or (item.id and look.placed_s is not None):
+        elif (look.name and (item.id or item.by_shape or is_package)) or (item.id and item.placed_s):
             self._inventory.confirm(item)
         look.judged = True
 

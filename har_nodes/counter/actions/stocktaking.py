@@ -4,10 +4,25 @@ import numpy as np
 
 from har_nodes.counter.actions.context import CounterContext
 from har_nodes.counter.actions.inventory import Inventory, Item, colors_of
-from har_nodes.counter.background.survey import islands, object_sized, stands_free, thing_in
+from har_nodes.counter.background.survey import (
+    has_shape,
+    islands,
+    object_sized,
+    printed,
+    stands_free,
+    thing_in,
+)
 from har_nodes.counter.naming.classes import counter_name
 from har_nodes.counter.regions import Region, box_overlap, grow
-from har_nodes.counter.thresholds import GAP_PX, MIN_AREA_PX, MOSTLY, NEARLY_ALL, PARTLY, SAME_BOX
+from har_nodes.counter.thresholds import (
+    GAP_PX,
+    MIN_AREA_PX,
+    MIN_PACKAGE_PX,
+    MOSTLY,
+    NEARLY_ALL,
+    PARTLY,
+    SAME_BOX,
+)
 
 
 def take_detections(context: CounterContext, inventory: Inventory) -> None:
@@ -18,7 +33,11 @@ def take_detections(context: CounterContext, inventory: Inventory) -> None:
         if not (on_counter and context.scene.coarse.showed(box, detection.stamp_s)):
             continue
         name = counter_name(detection.class_name)
-        fits = {item: box_overlap(item.region.box, detection.box) for item in inventory.standing}
+        fits = {
+            item: box_overlap(item.region.box, detection.box)
+            for item in inventory.standing
+            if item.id or item.name
+        }
         known = max(fits, key=fits.__getitem__, default=None)
         if known and fits[known] > SAME_BOX:
             known.call(name, detection.probability)
@@ -60,7 +79,9 @@ def take_islands(context: CounterContext, inventory: Inventory, first: bool) -> 
         context.scene.changed | context.motion.moving | context.limbs, 2
     )
     fresh = uncovered & clear & ~grow(context.union(inventory.standing), GAP_PX)
-    if np.count_nonzero(grow(fresh, -2)) < MIN_AREA_PX or not (first or context.gallery.names):
+    if np.count_nonzero(grow(fresh, -2)) < MIN_AREA_PX or not (
+        first or context.gallery.names or context.has_encoder
+    ):
         return
     uncovered &= ~clear
     picture = context.scene.now.astype(np.uint8)
@@ -77,3 +98,13 @@ def take_islands(context: CounterContext, inventory: Inventory, first: bool) -> 
             continue
         if on_people < NEARLY_ALL if name else first and on_people < MOSTLY and stands_free(picture, region):
             inventory.add(Item(region, colors_of(context.scene.now, region), name, doubtful=not name))
+    # What may be a package is listed only once the encoder has a name for it.
+    shaped = [
+        x for x in matches if x.area > MIN_PACKAGE_PX and has_shape(picture, x) and x.solidity > NEARLY_ALL
+    ]
+    for region in (
+        (*sorted(shaped, key=lambda x: -x.area), *printed(picture, fresh)) if context.has_encoder else ()
+    ):
+        if region.share(context.union(inventory.standing) | context.people | ~clear) < PARTLY:
+            inventory.add(item := Item(region, colors_of(context.scene.now, region)))
+            inventory.dismiss(item)

@@ -21,15 +21,18 @@ from har_nodes.counter.regions import (
 from har_nodes.counter.thresholds import (
     BARELY,
     COMPACT,
+    GAP_PX,
     MAX_AREA_SHARE,
     MIN_AREA_PX,
     MIN_CONTRAST,
+    MIN_PACKAGE_PX,
     MIN_RIM,
     MOSTLY,
     NEARLY_ALL,
     OTHER_SURFACE,
     PARTLY,
     THICK,
+    THICK_PX,
 )
 
 MAX_ISLANDS = 40
@@ -54,6 +57,14 @@ def islands(picture: np.ndarray, within: np.ndarray, near: np.ndarray) -> Iterat
             ):
                 boxes.add(box)
                 yield _standing_out_in(picture, region)
+
+
+def printed(picture: np.ndarray, within: np.ndarray) -> list[Region]:
+    """Return the patches that are dense with edges, as the print on a package is, even in clutter."""
+    edges = (spread(picture) > MIN_CONTRAST) & within
+    dense = cv2.blur(edges.astype(np.float32), (2 * GAP_PX + 1,) * 2) > MOSTLY
+    patches = regions_of(grow(grow(filled(dense), -THICK_PX), THICK_PX), MIN_PACKAGE_PX)
+    return [patch for patch in patches if object_sized(patch)]
 
 
 def has_shape(image: np.ndarray, region: Region) -> bool:
