@@ -146,7 +146,7 @@ def _origin(context: CounterContext, inventory: Inventory, arrival: Arrival, see
     lifted = [x for x in inventory.lifted if not x.doubtful or (shaped and arrival.outlined > BARELY)]
     vacated = context.memory.vacated_s > context.stamp_s - context.settings.carry_s
     earlier = np.where(vacated[..., None], context.memory.former, scene.before)
-    if distinct or (shaped and not arrival.attached and arrival.outlined > MOSTLY):
+    if distinct or (shaped and not arrival.attached and arrival.outlined > MOSTLY and is_thick(region)):
         lifted += _gone_from(context, earlier, regions_of(grow(vacated, -1), MIN_AREA_PX))
     # A glass that was filled has other colors, but the same outline.
     in_place = (

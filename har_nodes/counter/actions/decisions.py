@@ -92,9 +92,11 @@ def _depart(
     scene, memory = context.scene, context.memory
     gone = [item for item in items if item.region.share(scene.changed) > MOSTLY]
     # A person who was in the first picture leaves a shape too.
+    enclosed = context.is_enclosed(zone)
     plain = scene.edges(zone).gone > NEARLY_ALL and object_sized(body) and stands_out(scene.before, body, 1.0)
-    plain &= not (zone.touches_border or context.is_enclosed(zone))
-    plain &= zone.share(memory.no_object | memory.near_people) < MOSTLY
+    plain &= (
+        not (zone.touches_border or enclosed) and zone.share(memory.no_object | memory.near_people) < MOSTLY
+    )
     if not gone and plain and zone.share(context.union(inventory.standing)) < MOSTLY:
         gone.append(Item(body, colors_of(scene.before, body)))
         inventory.add(gone[0])
@@ -103,6 +105,7 @@ def _depart(
         if len(gone) == 1 and box_overlap(item.region.box, body.box) > MOSTLY:
             item.region, item.doubtful = body, item.doubtful and not plain
         _lift(context, item)
+    memory.no_object |= zone.mask & enclosed
     memory.vacate(
         zone.mask & ~context.union(x for x in gone if not x.doubtful), scene.before, context.stamp_s
     )
