@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -90,7 +90,7 @@ class Figure:
                 return False
             # A newcomer in a dark doorway looks like nobody, and then comes nearer.
             is_new = self.seen_s - self.first_s < _BENEFIT_S and self.skeleton.confidence > _FAIR_DETECTION
-            is_there |= is_new and iou(self.skeleton.box_px, self.sight.box_px) < _SAME_PLACE
+            is_there |= is_new and 0 < iou(self.skeleton.box_px, self.sight.box_px) < _SAME_PLACE
         # The look at someone beside a dog shows a dog too.
         if not is_confirmed and self._doubt(_ANIMAL) > _PET:
             return False
@@ -221,6 +221,13 @@ class Figures:
             here[0].sight, here[0].seen_s = sight, sight.stamp_s
         elif here:
             self._found.remove(here[0])
+        elif beside := [one for one in self._found if overlap(one.skeleton.box_px, sight.box_px) > 0]:
+            # A body may lie across two stretches, of which this one shows it better.
+            if (last := beside[0].sight) and sight.of("lying_on_floor") > max(
+                last.of("lying_on_floor"), _FOUND
+            ):
+                beside[0].skeleton = replace(beside[0].skeleton, box_px=sight.box_px)
+                beside[0].sight, beside[0].seen_s = sight, sight.stamp_s
         elif sight.of(*LYING) > _FOUND and not self._reaches_someone(sight.box_px):
             unseen = np.zeros((joints, 3), np.float32)
             skeleton = Skeleton(
@@ -230,8 +237,9 @@ class Figures:
 
     def _reaches_someone(self, box_px: np.ndarray) -> bool:
         """A body that the look shows a part of may be known already."""
-        known = [*self._found, *(one for one in self._tracked.values() if one.is_person)]
-        return any(overlap(one.skeleton.box_px, box_px) > 0 for one in known)
+        return any(
+            one.is_person and overlap(one.skeleton.box_px, box_px) > 0 for one in self._tracked.values()
+        )
 
 
 def _by_height(probabilities: Mapping[str, float], bottom: float) -> dict[str, float]:

@@ -1,12 +1,14 @@
 """One person's posture, from their joints, the latest wide look, and how far they have come down."""
 
 import math
+from collections import deque
 from itertools import takewhile
 
 import numpy as np
 
 from har_nodes.body import part
 from har_nodes.boxes import width_per_height
+from har_nodes.classifier.features.joints import read_joints
 from har_nodes.classifier.features.tracks import FeatureTrack, FrameContext
 from har_nodes.classifier.posture import LYING, POSTURES, PostureModel, softmax
 from har_nodes.fusion.falls import Descent
@@ -24,6 +26,8 @@ _LOW_WEIGHT, _SUNK_WEIGHT, _FLAT_SCORES = 3.0, 2.0, ((1.1, 1.7), (0.0, 2.0))
 # Of a walker's height, in a second: the least that they move sideways, or grow or shrink.
 _SIDEWAYS, _NEARER = 0.15, 0.08
 _TRAVEL_S, _TRAVEL_SCORES = 1.1, ((0.5, 1.5), (-4.0, 0.5))
+_KNEES = ("left_knee", "right_knee")
+_STRIDE_SCORES = ((0.016, 0.028), (-6.0, 0.0))  # By the interquartile range of their gap, of the height.
 _SMOOTHING_S = 0.15
 _SURE, _KEPT = 0.6, 0.3
 # How long another answer must lead. Between lying and the rest it is urgent.
@@ -40,6 +44,7 @@ class PostureTrack:
         self._probabilities = np.zeros(len(POSTURES))
         self._stamp_s, self.shows_body = -math.inf, False
         self._posture, self._against_s = "", 0.0
+        self._knee_gaps: deque[tuple[float, ...]] = deque()
 
     def update(self, frame: Skeletons, figure: Figure, descent: Descent) -> str:
         """Return the posture, or "" when unsure."""
@@ -55,7 +60,7 @@ class PostureTrack:
             scores[_LYING] += _LOW_WEIGHT * descent.lowness + np.interp(
                 width_per_height(figure.skeleton.box_px), *_FLAT_SCORES
             )
-        scores[_WALKING] += np.interp(_travel(figure), *_TRAVEL_SCORES)
+        scores[_WALKING] += np.interp(_travel(figure), *_TRAVEL_SCORES) + self._of_stride(frame, figure)
         blend = 1 - math.exp(-step_s / _SMOOTHING_S)
         self._probabilities += blend * (softmax(scores) - self._probabilities)
 
@@ -75,6 +80,20 @@ class PostureTrack:
         # A held figure has no confidence, and another tracker may give none.
         trust = np.interp(person.confidence or 0.7, (_DOUBTFUL_CONFIDENCE, _SURE_CONFIDENCE), (0.3, 1))
         return _POSE_SHARPNESS * trust * (1 if has_knee else _WITHOUT_LEGS) * self._model.pose_scores(x)
+
+    def _of_stride(self, frame: Skeletons, figure: Figure) -> float:
+        """A turning camera moves a figure too, but only a walker's knees swing against each other."""
+        person, now_s = figure.skeleton, frame.header.stamp_s
+        (knees_px,), (seen,) = read_joints([person], frame.joint_names, _KNEES, False)
+        if seen.all() and (height_px := person.box_px[3] - person.box_px[1]) > 0:
+            self._knee_gaps.append((now_s, *((knees_px[0] - knees_px[1]) / height_px).tolist()))
+        while self._knee_gaps and now_s - self._knee_gaps[0][0] > _TRAVEL_S:
+            self._knee_gaps.popleft()
+        if len(self._knee_gaps) < 3:
+            return 0.0
+        gaps = np.sort(np.array(self._knee_gaps)[:, 1:], axis=0)
+        quarter = len(gaps) // 4
+        return float(np.interp(np.hypot(*(gaps[-1 - quarter] - gaps[quarter])), *_STRIDE_SCORES))
 
     def _leading(self) -> str:
         shares = dict(zip(POSTURES, self._probabilities.tolist(), strict=True))

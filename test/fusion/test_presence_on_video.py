@@ -1,6 +1,7 @@
 """Presence with the real networks, on real rooms."""
 
 import tarfile
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -95,3 +96,14 @@ def test_an_upside_down_camera_gives_no_posture_and_names_the_setting(data, enco
     records = play(encoder_weights, [image[::-1, ::-1].copy() for image in images(data, "s1_16.mp4", 15)], 2)
     assert {answer.posture for answer in records[Activity][1:]} == {""}
     assert "rotation_deg" in caplog.text
+
+
+def test_a_standing_man_does_not_walk_when_the_camera_pans(data, weights):
+    picture = images(data, "s3_07.mp4")[0]
+    lefts = [int(320 + 320 * np.sin(step * 0.16)) for step in range(50)]
+    views = (
+        cv2.blur(picture[:, left : left + 640], (abs(left - before) // 4 + 1, 1))
+        for before, left in pairwise(lefts)
+    )
+    records = play(weights, [cv2.resize(view, (426, 480)) for view in views])
+    assert {answer.posture for answer in records[Activity]} - {""} == {"standing"}
