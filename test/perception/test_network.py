@@ -83,7 +83,7 @@ def test_tensorrt_has_cuda_behind_it_and_keeps_each_networks_engine_apart(weight
 
 
 def test_whole_network_that_the_runtime_cannot_start_is_not_called_damaged(weights, tmp_path):
-    import onnx
+    onnx = pytest.importorskip("onnx", reason="needs the export extra")
 
     shutil.copy(weights / "pose.json", tmp_path)
     model = onnx.load(weights / "pose.onnx")

@@ -45,6 +45,8 @@ class Encoder:
 
     def embed(self, image_bgr: np.ndarray) -> np.ndarray:
         """Return the (768,) unit vector of a picture, which is stretched to a square. Any thread may call."""
+        if image_bgr.shape[:2] == (1, 1):  # OpenCV 4.5 cannot take a single pixel from NumPy.
+            image_bgr = image_bgr.repeat(2, axis=0)
         shrinks = max(image_bgr.shape[:2]) > ENCODER_SIZE_PX
         method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
         square = cv2.resize(image_bgr, (ENCODER_SIZE_PX, ENCODER_SIZE_PX), interpolation=method)
