@@ -33,14 +33,16 @@ class Decision:
 
     In video, the time in which frames speak against the answer is summed, less the time in which they speak
     for it. So a clear change is followed soon, and a close call never flickers. A label that falls under the
-    least confidence ends at once.
+    least confidence ends, after the head's `linger_s`.
     """
 
     def __init__(self, head: Head, photo: bool = False) -> None:
         self._head, self._episodes, self._photo = head, episodes(head.rule), photo
         self._answer: int | None = None
         self._stamp_s: float | None = None
-        self._against_s = self._unfamiliar_s = 0.0
+        self._against_s = self._unfamiliar_s = self._doubted_s = 0.0
+        self.confidence = 0.0
+        """The probability of the label in force, when it was last sure; 0 without one."""
 
     def update(
         self,
@@ -55,7 +57,9 @@ class Decision:
         at_once = self._photo and self._stamp_s is None
         self._stamp_s = stamp_s
         if self._answer is not None and not self._is_sure(self._answer, probabilities, settings):
-            self._answer = None
+            self._doubted_s += step_s
+            if self._doubted_s >= self._head.linger_s or self.confidence < settings.min_confidence:
+                self._answer = None
         wanted, familiar, strength = None, True, 1.0
         if readable:
             best = int(probabilities.argmax())
@@ -70,7 +74,9 @@ class Decision:
         if at_once or self._against_s > settings.switch_after_s:
             self._answer, self._against_s = wanted, 0.0
         if self._answer is None or self._unfamiliar_s > _PATIENCE_S:
-            self._answer, self._unfamiliar_s = None, 0.0
+            self._answer, self._unfamiliar_s, self.confidence = None, 0.0, 0.0
+        elif self._is_sure(self._answer, probabilities, settings):
+            self.confidence, self._doubted_s = float(probabilities[self._answer]), 0.0
         return self._answer
 
     def _is_familiar(

@@ -17,12 +17,14 @@ from har_nodes.errors import HarError
 BACKGROUND = "unknown"
 _LEAST_DISTINCTNESS = 0.1
 _FACTS = ("labels", "lambda1", "lambda2", "sharpness", "min_confidence", "max_distance")
+# Format 1 has none of these.
 _LATER_FACTS = {
     "background_bias": float,
     "label_biases": dict,
     "start_pace": float,
+    "linger_s": float,
     "needs_look": bool,
-}  # Format 1 has none.
+}
 _ARRAYS = ("weights", "intercept", "scales", "mean", "class_means", "precisions", "axes")
 
 
@@ -56,6 +58,7 @@ class Head:
     background_bias: float = 0.0  # Added to the score of BACKGROUND: how usual idleness is, against training.
     label_biases: Mapping[str, float] = field(default_factory=dict)  # The same, for labels taught by words.
     start_pace: float = 1.0  # How many times sooner a label starts from UNKNOWN than one replaces another.
+    linger_s: float = 0.0  # How long a label and its confidence outlast the frames that are sure of it.
     needs_look: bool = False  # It has learned from nobody without a look, and so says nothing of them.
     stored_statistics: Mapping[str, np.ndarray] = field(default_factory=dict)
 

@@ -86,7 +86,7 @@ class Recognizer:
             header,
             State.UNKNOWN if answer is None else State.RECOGNIZED,
             "" if answer is None else head.labels[answer],
-            0.0 if answer is None else float(probabilities[answer]),
+            person.activity.confidence,
             "",
             skeleton.id,
             self._labels,

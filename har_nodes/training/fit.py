@@ -46,6 +46,7 @@ _CALIBRATION = (
     "widths",
     "rule",
     "start_pace",
+    "linger_s",
     "needs_look",
 )
 _MOST_EXAMPLES = 600

@@ -88,14 +88,14 @@ def test_shares_add_up_and_signs_within_a_block_do_not_cancel(model, seed):
 
 @needs_plots
 def test_the_command_prints_and_writes_one_page(har, model, tmp_path):
-    replace(model, posture=model.activity).save(tmp_path / "kitchen.npz")
+    model.save(tmp_path / "kitchen.npz")
     result = har("explain", tmp_path / "kitchen.npz", "--report", tmp_path / "why.html")
     assert result.returncode == 0, result.stderr
     for line in r"drinking +cup \d+%", r"cup +[\d.]+% +drinking \d+%; against: standing", "fridge +no weight":
         assert re.search(rf"^  {line}", result.stdout, re.MULTILINE)
-    assert "What matters to each posture" in result.stdout
+    assert "What matters to each activity" in result.stdout
     texts = page_texts(tmp_path / "why.html")
-    assert {"What each object says", "What matters to each posture", "cup", "left_wrist"} <= set(texts)
+    assert {"What each object says", "cup", "left_wrist"} <= set(texts)
     assert "With no weight: fridge." in texts
 
 

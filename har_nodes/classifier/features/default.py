@@ -19,7 +19,7 @@ from har_nodes.classifier.features.looks import LookMemory, Looks
 from har_nodes.classifier.features.object_use import CUES, object_cues, scene_cues
 from har_nodes.classifier.features.pose_cues import PoseCues, cue_shape
 from har_nodes.classifier.features.tracks import FrameContext, Group
-from har_nodes.records import MAX_COORDINATE, EvidenceKind, Objects
+from har_nodes.records import MAX_COORDINATE, EvidenceKind, Objects, Skeletons
 
 _FACTS = ("links", "in_meters", "objects", "scene", "network", "groups", "encoder", "phrases")
 _TIMES = ("pose_memories_s", "object_memories_s", "smoothing_s")
@@ -86,7 +86,7 @@ class DefaultFeatures:
         ):
             raise ValueError("its expansion does not fit its joints")
 
-    def look_columns(self, vectors: np.ndarray, at_face: float = 0.0) -> np.ndarray:
+    def look_columns(self, vectors: np.ndarray, at_face: np.ndarray | float = 0.0) -> np.ndarray:
         """Return rows (N, d) that hold nothing but a fresh look, for unit embeddings (N, E)."""
         rows, ones = np.zeros((len(vectors), self.size), np.float32), np.ones(len(vectors))
         if looks := self.looks:
@@ -126,17 +126,27 @@ class _Describer:
         waves, half = np.cos(angles + features.phases), len(features.phases) // 2
         parts = [waves[:, :half] + waves[:, half:]]
         if self._memory:
-            points_m = points[:, own:, :2] / (sizes[:, None, None] + 1e-12)
-            parts.append(
-                gestures := self._gestures.update(steps_s, points_m, all_seen[:, own:] & (sizes > 0)[:, None])
+            gestures = self._of_hands(
+                steps_s, contexts[0].frame, points[:, own:, :2], all_seen[:, own:], sizes
             )
+            parts.append(gestures)
         if features.objects or features.scene:
             parts += self._of_objects(steps_s, contexts)
         if features.network:
             parts.append(self._appearance(contexts))
         if self._memory:
-            parts.append(self._memory.update(contexts, gestures[:, 0]))
+            parts.append(self._memory.update(contexts, gestures[:, 0], gestures[:, -1]))
         return np.concatenate(parts, axis=1), seen
+
+    def _of_hands(
+        self, steps_s: np.ndarray, frame: Skeletons, points: np.ndarray, seen: np.ndarray, sizes: np.ndarray
+    ) -> np.ndarray:
+        """The pose network guesses at hands below the picture's edge."""
+        if frame.image_height and not self._features.in_meters:
+            seen = seen & (points[..., 1] < frame.image_height)
+        return self._gestures.update(
+            steps_s, points / (sizes[:, None, None] + 1e-12), seen & (sizes > 0)[:, None]
+        )
 
     def _of_objects(self, steps_s: np.ndarray, contexts: Sequence[FrameContext]) -> list[np.ndarray]:
         """Objects meet the body once, when they arrive: later the camera may have moved under their boxes."""

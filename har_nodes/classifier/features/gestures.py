@@ -1,4 +1,4 @@
-"""What the hands do, in three cues that any camera and any frame rate give alike."""
+"""What the hands do, in four cues that any camera and any frame rate give alike."""
 
 import math
 from dataclasses import dataclass
@@ -12,12 +12,14 @@ GESTURE_JOINTS = (
     "neck",
     *(f"{side}_{part}" for part in ("shoulder", "elbow", "wrist") for side in SIDES),
 )
-GESTURES = ("hand_at_face", "raised_hand", "swinging_hand")
+GESTURES = ("hand_at_face", "raised_hand", "swinging_hand", "arms_down")
 _AT_FACE_M, _SOFTNESS_M = 0.25, 0.04
 # A raised hand is this far above its elbow, and no further than this below the neck.
 _ABOVE_ELBOW_M, _BELOW_NECK_M = 0.08, 0.12
-# Someone who waves shows the camera this much of their shoulders, and holds the hand this far from the face,
-# and from the other hand, unlike someone who claps.
+# An arm hangs if its elbow is this far below the shoulder, and no wrist is seen less far below the elbow.
+_HANGING_M = 0.16
+# Someone who faces the camera shows this much of their shoulders. A waving hand is this far from the face,
+# and from the other hand, unlike one that claps.
 _FACING_M, _CLEAR_OF_FACE_M, _APART_M = 0.15, 0.2, 0.3
 # A stroke of a wave goes this far sideways, and takes a time between these.
 _STROKE_M, _STROKE_S = 0.05, (0.09, 0.7)
@@ -53,7 +55,7 @@ class Gestures:
         self._swings = _Swing(), _Swing()
 
     def update(self, steps_s: np.ndarray, points_m: np.ndarray, seen: np.ndarray) -> np.ndarray:
-        """Take GESTURE_JOINTS (N, 8, x right and y down), and return GESTURES (N, 3), each from 0 to 1."""
+        """Take GESTURE_JOINTS (N, 8, x right and y down), and return GESTURES (N, 4), each from 0 to 1."""
         head, neck, shoulders, elbows, wrists = np.split(points_m, [1, 2, 4, 6], axis=1)
         has_head, has_neck, has_shoulder, has_elbow, has_wrist = np.split(seen, [1, 2, 4, 6], axis=1)
         reach_m = np.linalg.norm(wrists - head, axis=2)
@@ -68,7 +70,14 @@ class Gestures:
             max(swing.update(step_s, sideways_m[side], up[side]) for side, swing in enumerate(self._swings))
             for step_s, sideways_m, up in frames
         ]
-        cues = at_face.max(axis=1), (raised * (1 - at_face)).max(axis=1), swinging
+        hanging = _step(elbows[..., 1] - shoulders[..., 1] - _HANGING_M) * (has_elbow & has_shoulder)
+        hanging *= np.where(has_wrist, _step(wrists[..., 1] - elbows[..., 1] - _HANGING_M), 1.0)
+        cues = (
+            at_face.max(axis=1),
+            (raised * (1 - at_face)).max(axis=1),
+            swinging,
+            facing * hanging.min(axis=1),
+        )
         return np.column_stack(cues).astype(np.float32)
 
 

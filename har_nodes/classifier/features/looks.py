@@ -18,6 +18,8 @@ _MEMORY_S = 0.8
 # A still person is looked at every 4 s. A look counts in full for the first time, and not after the second.
 _FRESH_S, _EXPIRED_S = 5.0, 10.0
 _PHRASE_SHARPNESS = 30.0
+# A look counts this much less while both arms hang: what it shows is then around the person, and not in use.
+_IDLE_DISCOUNT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +76,16 @@ class LookMemory:
         self._latest: Embedding | None = None
         self._mean = np.zeros(len(looks.mean) + len(looks.phrases), np.float32)
 
-    def update(self, contexts: Sequence[FrameContext], at_face: np.ndarray) -> np.ndarray:
+    def update(
+        self, contexts: Sequence[FrameContext], at_face: np.ndarray, arms_down: np.ndarray
+    ) -> np.ndarray:
         means, freshness = np.empty((len(contexts), len(self._mean)), np.float32), np.empty(len(contexts))
         for index, context in enumerate(contexts):
             freshness[index] = self._looks.freshness(context)
             if freshness[index] and context.embedding and context.embedding is not self._latest:
                 self._add(context.embedding)
             means[index] = self._mean
+        means *= (1 - _IDLE_DISCOUNT * arms_down)[:, None]
         return self._looks.columns(means, freshness, at_face)
 
     def _add(self, look: Embedding) -> None:

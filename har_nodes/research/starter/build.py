@@ -18,14 +18,17 @@ from har_nodes.classifier.features.tracks import Features
 from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.classifier.model import Model
 from har_nodes.classifier.statistics import Statistics
-from har_nodes.research.starter.rows import CLASSES, FOLDS, PHOTO, VIDEO, Material, Rows
+from har_nodes.research.starter.rows import ACTIVE_VIDEO, CLASSES, FOLDS, IDLE_VIDEO, PHOTO, Material, Rows
 from har_nodes.solver.gram import Gram
 from har_nodes.training.examples import Examples, local_means, with_examples
 from har_nodes.training.problem import Problem
 from har_nodes.training.variations import without
 
-# A look stands for a second or more, so to wait for further frames would only make a wave late.
-_DECISION = {"min_confidence": 0.5, "start_pace": 2.5}
+# The least confidence is raised from the first of these until no more of the held-out video is named wrongly.
+_LEAST_CONFIDENCE, _MOST_WRONG = 0.5, 0.025
+# A look stands for a second, so to wait for more frames would only make a wave late. What one look showed,
+# such as a sip, is reported for a second.
+_TIMING = {"start_pace": 2.5, "linger_s": 0.4}
 # Each row also counts this much as it is without the encoder, so that the model knows what it then knows.
 _WITHOUT_ENCODER = 0.1
 _TINY = 1e-12
@@ -34,12 +37,15 @@ _EXAMPLES = (330, 200, 400)
 
 
 class Choice(NamedTuple):
-    video_weight: float  # Of idle video, and of video of activities, against one label's photos.
+    video_weights: tuple[float, float]  # Of idle and of active video, against one label's photos.
     lambda1: float  # For each unit of weight.
     lambda2: float
 
 
-CHOICES = [Choice(*values) for values in product((1.0, 2.0), (0.016, 0.004), (0.006, 0.002))]
+CHOICES = [
+    Choice(*values)
+    for values in product(((1.5, 1.5), (1.5, 3.0), (3.0, 3.0)), (0.016, 0.004), (0.006, 0.002))
+]
 
 
 def build_starter(data: Path, weights: Path | None) -> Model:
@@ -54,25 +60,25 @@ class Fitting:
         self._features, self._rows = features, rows
         self._heads: dict[Choice, list[Head]] = {choice: [] for choice in choices}
         self._sums = [self._summed(rows.at(rows.folds == fold)) for fold in range(FOLDS)]
-        for weight, fold in tqdm(
-            list(product({choice.video_weight for choice in choices}, range(FOLDS))),
+        for weights, fold in tqdm(
+            list(product({choice.video_weights for choice in choices}, range(FOLDS))),
             "Fitting",
             disable=None,
             leave=False,
         ):
-            problem = Problem(features, self._statistics(weight, without_fold=fold))
+            problem = Problem(features, self._statistics(weights, without_fold=fold))
             for choice in choices:
-                if choice.video_weight == weight:
+                if choice.video_weights == weights:
                     self._heads[choice].append(_solve(problem, choice, tolerance=1e-2))
         self._labels = problem.statistics.labels
         self.choice, self._calibration = self._choose(range(FOLDS))
 
     def model(self) -> Model:
         choice, calibration = self.choice, self._calibration
-        statistics = self._statistics(choice.video_weight)
+        statistics = self._statistics(choice.video_weights)
         head = _solve(Problem(self._features, statistics), choice, tolerance=1e-3)
         head = replace(head, **calibration, stored_statistics=statistics.stored())
-        about = {"video_weight": choice.video_weight}
+        about = {"video_weights": choice.video_weights}
         return Model(self._features, _with_examples(head, self._rows), about=about)
 
     def model_without(self, fold: int) -> Model:
@@ -80,11 +86,12 @@ class Fitting:
         choice, calibration = self._choose(set(range(FOLDS)) - {fold})
         return Model(self._features, replace(self._heads[choice][fold], **calibration))
 
-    def _summed(self, rows: Rows) -> tuple[Gram, Gram]:
-        """Return the sums of all but the video, and of the video."""
-        sums = Gram.zeros(self._features.size, len(CLASSES)), Gram.zeros(self._features.size, len(CLASSES))
-        for gram, of_video in zip(sums, (False, True), strict=True):
-            part = rows.at(((rows.sources == VIDEO) == of_video) & (rows.weights > 0))
+    def _summed(self, rows: Rows) -> list[Gram]:
+        """Return the sums of the idle video, of the active video, and of the rest."""
+        kinds = [rows.sources == IDLE_VIDEO, rows.sources == ACTIVE_VIDEO]
+        sums = [Gram.zeros(self._features.size, len(CLASSES)) for _ in range(3)]
+        for gram, chosen in zip(sums, [*kinds, ~np.any(kinds, axis=0)], strict=True):
+            part = rows.at(chosen & (rows.weights > 0))
             targets = (part.labels[:, None] == np.array(CLASSES)).astype(float)
             gram.add(part.x, targets, part.weights)
             gram.add(
@@ -92,11 +99,11 @@ class Fitting:
             )
         return sums
 
-    def _statistics(self, video_weight: float, without_fold: int = -1) -> Statistics:
+    def _statistics(self, video_weights: tuple[float, float], without_fold: int = -1) -> Statistics:
         """Rows get a mean weight of 1, as in any model. A class without rows is left out."""
         kept = [sums for fold, sums in enumerate(self._sums) if fold != without_fold]
-        others, video = (reduce(add, grams) for grams in zip(*kept, strict=True))
-        gram = others + video * video_weight
+        idle, active, others = (reduce(add, grams) for grams in zip(*kept, strict=True))
+        gram = others + idle * video_weights[0] + active * video_weights[1]
         gram, known = gram * (len(self._rows.x) / gram.weight), gram.y_sum > 0
         gram = replace(gram, xy=gram.xy[:, known], yy=gram.yy[known], y_sum=gram.y_sum[known])
         return Statistics(tuple(np.array(CLASSES)[known].tolist()), gram)
@@ -105,7 +112,7 @@ class Fitting:
         """Photos have as much say in the choice as video, for having every label. Video alone calibrates."""
         rows = self._rows
         held = rows.at(np.isin(rows.folds, list(folds)) & rows.right.any(axis=1))
-        video, photo = held.sources == VIDEO, held.sources == PHOTO
+        photo = held.sources == PHOTO
         right = held.right[:, np.isin(CLASSES, self._labels)]
         scores = {
             choice: np.array([head.scores(held.x) for head in heads], float)[
@@ -115,15 +122,14 @@ class Fitting:
         }
 
         def loss(choice: Choice) -> float:
-            on_video = _fit(_answer_losses, scores[choice][video], right[video])
-            return (
-                on_video.fun
-                + _fit(_answer_losses, scores[choice][photo], right[photo], held.weights[photo]).fun
+            fits = (
+                _fit(_answer_losses, scores[choice][part], right[part], held.weights[part])
+                for part in (photo, ~photo)
             )
+            return sum(fit.fun for fit in fits)
 
         choice = min(scores, key=loss)
-        log_sharpness, bias = _fit(_confidence_losses, scores[choice][video], right[video]).x.tolist()
-        return choice, {"sharpness": math.exp(log_sharpness), "background_bias": bias} | _DECISION
+        return choice, _calibration(scores[choice][~photo], right[~photo])
 
 
 def _with_examples(head: Head, rows: Rows) -> Head:
@@ -131,7 +137,10 @@ def _with_examples(head: Head, rows: Rows) -> Head:
 
     Video that only may show an activity counts as that activity.
     """
-    video, unclear = rows.sources == VIDEO, (rows.weights == 0) & (rows.labels == BACKGROUND)
+    video, unclear = (
+        np.isin(rows.sources, (IDLE_VIDEO, ACTIVE_VIDEO)),
+        (rows.weights == 0) & (rows.labels == BACKGROUND),
+    )
     labels = np.where(unclear, np.array(CLASSES)[rows.right.argmax(axis=1)], rows.labels)
     idle, known = labels == BACKGROUND, np.isin(labels, head.labels)
     kinds = (video & idle, video & ~idle & known, (rows.sources == PHOTO) & ~idle)
@@ -147,17 +156,34 @@ def _solve(problem: Problem, choice: Choice, tolerance: float) -> Head:
     return problem.head(choice.lambda1 * weight, choice.lambda2 * weight, tolerance=tolerance)
 
 
+def _calibration(scores: np.ndarray, right: np.ndarray) -> dict:
+    """Return the fields of Head that turn scores into a confidence, and say when it is enough."""
+    values = _fit(_confidence_losses, scores, right).x
+    confidences, is_right = _leading(_probabilities(scores, values), right)
+    least = max(float(np.quantile(confidences * ~is_right, 1 - _MOST_WRONG)), _LEAST_CONFIDENCE)
+    fitted = {"sharpness": math.exp(values[0]), "background_bias": float(values[1]), "min_confidence": least}
+    return fitted | _TIMING
+
+
+def _probabilities(scores: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`values` are the logarithm of the sharpness, and the bias of the last class."""
+    is_background = np.arange(scores.shape[1]) == scores.shape[1] - 1
+    return softmax(np.exp(values[0]) * (scores + values[1] * is_background), axis=1)
+
+
 def _fit(
     losses: Callable, scores: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None
 ) -> OptimizeResult:
-    """Minimize the mean loss over the logarithm of the sharpness, and the bias of the last class."""
-    is_background = np.arange(scores.shape[1]) == scores.shape[1] - 1
-
     def mean_loss(values: np.ndarray) -> float:
-        probabilities = softmax(np.exp(values[0]) * (scores + values[1] * is_background), axis=1)
-        return np.average(losses(probabilities, right), weights=weights)
+        return np.average(losses(_probabilities(scores, values), right), weights=weights)
 
     return minimize(mean_loss, [2.0, 0.0], method="BFGS")
+
+
+def _leading(probabilities: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's highest probability of an activity, and whether that one is right."""
+    leading = np.arange(len(right)), probabilities[:, :-1].argmax(axis=1)
+    return probabilities[leading], right[leading]
 
 
 def _answer_losses(probabilities: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -166,6 +192,5 @@ def _answer_losses(probabilities: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def _confidence_losses(probabilities: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The squared error of the leading activity's probability, as the belief that this activity is right."""
-    leading = np.arange(len(right)), probabilities[:, :-1].argmax(axis=1)
-    return (probabilities[leading] - right[leading]) ** 2
+    """The squared error of the confidence."""
+    return np.subtract(*_leading(probabilities, right)) ** 2

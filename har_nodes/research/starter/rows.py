@@ -1,4 +1,4 @@
-"""The starter's features, and its training rows: photos, video from homes, and waves."""
+"""The starter's features, and its training rows: photos, video from homes, and mixtures of the two."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import scipy.constants
 import yaml
 from tqdm import tqdm
 
 from har_nodes.classifier.features.default import DefaultFeatures
 from har_nodes.classifier.features.layout import default_features
-from har_nodes.classifier.features.looks import AGE, PHRASES, Looks
+from har_nodes.classifier.features.looks import AGE, ATTRIBUTES, EMBEDDING, PHRASES, Looks
 from har_nodes.classifier.features.tracks import columns_of
 from har_nodes.classifier.head import BACKGROUND
 from har_nodes.errors import HarError
@@ -21,14 +22,14 @@ from har_nodes.records import COCO_JOINTS, Embedding
 from har_nodes.research.benchmarks.video import EXCUSED_WITHIN_S, observe
 from har_nodes.research.datasets.action_photos import name_hash
 from har_nodes.research.datasets.video_list import ListedVideo, read_video_list, within
-from har_nodes.research.starter.sources import LABELS, photo_files
+from har_nodes.research.starter.sources import LABELS, photo_files, short_clips
 from har_nodes.storage import BUNDLED
 from har_nodes.training.cache import Observer
 from har_nodes.training.rows import clip_rows
 
 FOLDS = 5
 CLASSES = (*LABELS, BACKGROUND)
-PHOTO, VIDEO, WAVE = "photo", "video", "wave"
+PHOTO, IDLE_VIDEO, ACTIVE_VIDEO, MADE = "photo", "idle video", "active video", "made"
 # What is handled or sat on in a home. A taught activity can rest only on these.
 OBJECTS = (
     *("apple", "banana", "bed", "book", "bottle", "bowl", "cake", "cell_phone", "chair", "couch", "cup"),
@@ -39,17 +40,19 @@ OBJECTS = (
 _SMOOTHING_S = 0.15
 _ROW_STEP_S = 0.4
 _UNCLEAR_WITHIN_S = 1.0
+# An activity stands out less in a home than in a photo of it. A mixture takes this much of the photo's part.
+_MIXED_SHARE = 0.6
 
 
 class Rows(NamedTuple):
-    """A label's photos weigh 1 together. So do the waves, the idle video, and the video of activities."""
+    """A label's photos weigh 1 together, and so does each kind of video."""
 
     x: np.ndarray  # (N, d)
     labels: np.ndarray
-    sources: np.ndarray  # PHOTO, VIDEO or WAVE.
+    sources: np.ndarray  # PHOTO, IDLE_VIDEO, ACTIVE_VIDEO or MADE.
     folds: np.ndarray
     weights: np.ndarray
-    right: np.ndarray  # (N, CLASSES): the answers that are no error. None, in video that nobody labelled.
+    right: np.ndarray  # (N, CLASSES): the answers that are no error. None where nobody can tell.
 
     def at(self, rows: np.ndarray) -> "Rows":
         return Rows(*(column[rows] for column in self))
@@ -65,6 +68,7 @@ class Material:
         self.photos = [
             file.observe(self.observer) for file in tqdm(self.files, "Photos", disable=None, leave=False)
         ]
+        self.short_clips = list(tqdm(short_clips(data, self.observer), "Clips", disable=None, leave=False))
         filmed = [
             (video, Clip(str(video.path), "", observe(video, self.observer, small)))
             for video in tqdm(self.videos, "Video", disable=None, leave=False)
@@ -72,22 +76,20 @@ class Material:
         ]
         looks = _looks(self.photos, [clip for _, clip in filmed], weights)
         self.features = default_features(COCO_JOINTS, False, OBJECTS, looks=looks, smoothing_s=_SMOOTHING_S)
-        video_rows = _balanced([self._video_rows(video, clip) for video, clip in filmed])
-        self.rows = _joined([self._photo_rows(), video_rows, _waves(self.features, video_rows)])
+        photos, video = self._photo_rows(), _balanced([self._video_rows(*pair) for pair in filmed])
+        idle = video.at((video.sources == IDLE_VIDEO) & (video.weights > 0))
+        self.rows = _joined([photos, video, _mixed(self.features, photos, idle), _waves(self.features, idle)])
 
     def _photo_rows(self) -> Rows:
-        found = [
-            (file, clip_rows(self.features, clip).x)
-            for file, clip in zip(self.files, self.photos, strict=True)
-        ]
-        files = [file for file, x in found if len(x)]
-        labels = np.array([file.label for file in files])
+        clips = [*self.photos, *self.short_clips]
+        found = [(clip, x[-1]) for clip in clips if len(x := clip_rows(self.features, clip).x)]
+        labels = np.array([clip.label for clip, _ in found])
         counts = Counter(labels)
         return Rows(
-            np.concatenate([x for _, x in found]),
+            np.array([x for _, x in found]),
             labels,
             np.full(len(labels), PHOTO),
-            np.array([photo_fold(file.path) for file in files]),
+            np.array([photo_fold(clip) for clip, _ in found]),
             np.array([1 / counts[label] for label in labels]),
             labels[:, None] == np.array(CLASSES),
         )
@@ -111,12 +113,15 @@ class Material:
         indices = np.where(right[:, -1], len(LABELS), shown.argmax(axis=1))
         clear = (shown.sum(axis=1) == 1) | ~near.any(axis=1)
         weights = clear / np.sqrt(np.bincount(indices, clear).clip(1))[indices]
-        sources, folds = np.full(len(x), VIDEO), np.full(len(x), self.folds[video.person])
+        sources, folds = (
+            np.where(right[:, -1], IDLE_VIDEO, ACTIVE_VIDEO),
+            np.full(len(x), self.folds[video.person]),
+        )
         return Rows(x, np.array(CLASSES)[indices], sources, folds, weights, right & video.labelled)
 
 
-def photo_fold(path: Path) -> int:
-    return name_hash(path) % FOLDS
+def photo_fold(clip: Clip) -> int:
+    return name_hash(Path(clip.person or clip.source)) % FOLDS
 
 
 def _deal(videos: Sequence[ListedVideo]) -> dict[str, int]:
@@ -154,13 +159,35 @@ def _balanced(clips: Sequence[Rows]) -> Rows:
     return rows._replace(weights=rows.weights / np.bincount(idle, rows.weights)[idle])
 
 
-def _waves(features: DefaultFeatures, video: Rows) -> Rows:
+def _mixed(features: DefaultFeatures, photos: Rows, idle: Rows) -> Rows:
+    """Return each photo with the look of an idle frame of its fold, plus what sets the photo apart.
+
+    Most labels have no video, and would otherwise be known only as they look on the web.
+    """
+    embedding, hosts = columns_of(features, EMBEDDING), np.zeros(len(photos.x), int)
+    for fold in range(FOLDS):
+        own, guests = np.flatnonzero(idle.folds == fold), photos.folds == fold
+        # Steps of the golden ratio spread every label over all the frames, as often as their weights say.
+        shares = idle.weights[own].cumsum() / idle.weights[own].sum()
+        hosts[guests] = own[np.searchsorted(shares, np.arange(guests.sum()) * scipy.constants.golden % 1)]
+    apart = photos.x[:, embedding] - photos.x[photos.labels == BACKGROUND][:, embedding].mean(axis=0)
+    vectors = features.embedding_mean + idle.x[:, embedding][hosts] + _MIXED_SHARE * apart
+    at_face = photos.x[:, columns_of(features, "gesture")][:, 0]
+    looked = features.look_columns(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), at_face)
+    x = np.where(columns_of(features, *ATTRIBUTES), looked, photos.x)
+    return _made(photos._replace(x=x, weights=photos.weights / 2))
+
+
+def _waves(features: DefaultFeatures, idle: Rows) -> Rows:
     """Return the idle rows with a raised hand that swings, which is a wave whatever the last look showed.
 
     The photos show a wave without its motion, and the video shows none.
     """
-    idle = video.at((video.labels == BACKGROUND) & (video.weights > 0))
-    idle.x[:, columns_of(features, "gesture")] = 0, 1, 1
-    idle.x[:, np.flatnonzero(columns_of(features, PHRASES))[1::2]] = 0
-    labels, sources = np.full(len(idle.x), "waving"), np.full(len(idle.x), WAVE)
-    return idle._replace(labels=labels, sources=sources, right=np.zeros_like(idle.right))
+    x = idle.x.copy()
+    x[:, columns_of(features, "gesture")] = 0, 1, 1, 0
+    x[:, np.flatnonzero(columns_of(features, PHRASES))[1::2]] = 0
+    return _made(idle._replace(x=x, labels=np.full(len(x), "waving")))
+
+
+def _made(rows: Rows) -> Rows:
+    return rows._replace(sources=np.full(len(rows.x), MADE), right=np.zeros_like(rows.right))

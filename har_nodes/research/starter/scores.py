@@ -45,7 +45,7 @@ def _on_photos(material: Material, models: Sequence[Model]) -> dict[str, dict[st
     """Return the share of each label's photos that /activity names so; for BACKGROUND, not at all."""
     hits: dict[str, dict[str, list[bool]]] = {}
     for file, clip in zip(material.files, material.photos, strict=True):
-        (said,) = answers(models[photo_fold(file.path)], clip.observations, photo=True)
+        (said,) = answers(models[photo_fold(clip)], clip.observations, photo=True)
         ways = hits.setdefault(file.label, {"as they are": [], "degraded": []})
         ways["degraded" if file.is_degraded else "as they are"].append(
             (said.label or BACKGROUND) == file.label

@@ -10,6 +10,7 @@ from har_nodes.classifier.head import BACKGROUND
 from har_nodes.recordings.clips import Clip
 from har_nodes.recordings.photos import read_photo
 from har_nodes.research.datasets.action_photos import read_har_photos, read_stanford40
+from har_nodes.research.datasets.archives import reading
 from har_nodes.research.starter.degrading import degraded
 from har_nodes.training.cache import Observer, digest
 
@@ -40,6 +41,10 @@ _HAR_COUNTS = {
     **{"sleeping": 120, "laughing": 120, "clapping": 100, "listening_to_music": 80, "dancing": 80},
     **{"hugging": 60, "fighting": 40, "running": 20},
 }
+# JHMDB's clips last a second, and each counts as one photo. They show bending, and hands at the head.
+_JHMDB_LABELS = {"wave": "waving", "pour": "pouring"} | dict.fromkeys(
+    ("brush_hair", "clap", "pick", "sit", "stand", "walk"), BACKGROUND
+)
 
 
 class PhotoFile(NamedTuple):
@@ -68,6 +73,16 @@ def photo_files(data: Path) -> Iterator[PhotoFile]:
             )
     for name, paths in sorted(read_har_photos(data / "har_photos").items()):
         yield from _by_turns(paths[: _HAR_COUNTS.get(name, 0)], name if name in LABELS else BACKGROUND)
+
+
+def short_clips(data: Path, observer: Observer) -> Iterator[Clip]:
+    """The clips that were cut from one film count as one person's."""
+    for name, label in _JHMDB_LABELS.items():
+        with reading(data / "jhmdb", "JHMDB"):
+            paths = sorted((data / "jhmdb" / name).iterdir())
+        yield from (
+            Clip(str(path), label, observer.observe(path), path.name.split(f"_{name}_")[0]) for path in paths
+        )
 
 
 def _by_turns(paths: list[Path], label: str) -> Iterator[PhotoFile]:
