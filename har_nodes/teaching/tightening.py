@@ -20,7 +20,7 @@ from har_nodes.training.examples import Examples, spaced
 _THRESHOLDS, _USUAL = np.arange(-5.5, 1.1, 0.25).tolist(), -1.0
 # A lower one finds more in dim homes, and may do this share of it: little for words alone, since they are
 # quickly given and their harm adds up, and most where a recording bears the words out.
-_SHARE_FOR_WORDS, _SHARE_IF_SHOWN = 0.07, 0.8
+_SHARE_FOR_WORDS, _SHARE_IF_SHOWN = 0.05, 0.8
 # Fewer examples of ordinary footage cannot show that a lower threshold is safe.
 _ENOUGH_ORDINARY = 100
 # The first weight of a lesson's frames, in labels of the base. One person's looks are so alike, and so unlike

@@ -50,6 +50,8 @@ _CALIBRATION = (
     "needs_look",
 )
 _MOST_EXAMPLES = 600
+# A feature that is added later was 0 in training. This scale frees it of λ, so that no other weight moves.
+_ADDED_SCALE = 300.0
 
 
 def train(
@@ -127,7 +129,8 @@ def fit_folds(features: Features, folds: Sequence[Fold], options: Options = DEFA
 
 
 def refit(features: Features, head: Head, statistics: Statistics) -> Head:
-    """Solve again on more frames or labels, with the λ and the calibration of `head`."""
-    solved = Problem(features, statistics).head(head.lambda1, head.lambda2)
+    """Solve again on more frames, labels or features, with the λ, scales and calibration of `head`."""
+    scales = np.pad(head.scales, (0, features.size - len(head.scales)), constant_values=_ADDED_SCALE)
+    solved = Problem(features, statistics, scales).head(head.lambda1, head.lambda2)
     kept = {name: getattr(head, name) for name in _CALIBRATION}
-    return replace(solved, **kept, stored_statistics=statistics.stored())
+    return replace(solved, **kept)

@@ -23,7 +23,8 @@ class Problem:
     Groups of one modality share their scale: one each would blow a rarely seen object up into noise.
     """
 
-    def __init__(self, features: Features, statistics: Statistics) -> None:
+    def __init__(self, features: Features, statistics: Statistics, scales: np.ndarray | None = None) -> None:
+        """`scales` (d,) are those of an earlier solution, under which its λ keep their meaning."""
         self.statistics = statistics
         self.sizes = np.array([group.size for group in features.groups])
         self.of_joint = np.array([group.kind == EvidenceKind.JOINT for group in features.groups])
@@ -32,7 +33,8 @@ class Problem:
         attributes = np.unique([group.attribute for group in features.groups], return_inverse=True)[1]
         modalities = attributes.repeat(self.sizes)
         totals = np.bincount(modalities, variances)
-        self.scales = np.where(totals > _NO_VARIANCE, totals, 1.0)[modalities] ** -0.5
+        own_scales = np.where(totals > _NO_VARIANCE, totals, 1.0)[modalities] ** -0.5
+        self.scales = own_scales if scales is None else scales.astype(float)
         self.gram = centered.scaled(self.scales)
         self._start: np.ndarray | None = None
 
