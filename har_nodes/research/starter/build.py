@@ -135,14 +135,14 @@ class Fitting:
 def _with_examples(head: Head, rows: Rows) -> Head:
     """Photos of no activity are left out: many show things that a user may want to teach.
 
-    Video that only may show an activity counts as that activity.
+    Video that only may show an activity counts as that activity, and not at all if the head lacks it.
     """
     video, unclear = (
         np.isin(rows.sources, (IDLE_VIDEO, ACTIVE_VIDEO)),
         (rows.weights == 0) & (rows.labels == BACKGROUND),
     )
     labels = np.where(unclear, np.array(CLASSES)[rows.right.argmax(axis=1)], rows.labels)
-    idle, known = labels == BACKGROUND, np.isin(labels, head.labels)
+    idle, known = labels == BACKGROUND, ~rows.right[:, ~np.isin(CLASSES, head.labels)].any(axis=1)
     kinds = (video & idle, video & ~idle & known, (rows.sources == PHOTO) & ~idle)
     parts = [
         local_means(Examples(rows.x[kind], labels[kind]), head.scales, most)
