@@ -14,10 +14,10 @@ from har_nodes.msg import Activity
 from har_nodes.srv import Teach
 
 from har_nodes.demo.wiring import enter_private_network
-from har_nodes.records import Header, Objects, Skeletons
+from har_nodes.records import Embedding, Header, Objects, Skeletons
 from har_nodes.ros.listen import command_node
 from har_nodes.ros.topics import Outlet
-from har_nodes.teaching.lessons import Lessons
+from har_nodes.teaching.teacher import Teacher
 from har_nodes.training.cache import Observer
 
 HOME_VIDEO = Path(os.environ["HAR_DATA"]) / "home_video"
@@ -36,9 +36,10 @@ def looped(observations):
 
 def measure(shown, earlier, earlier_count):
     with tempfile.TemporaryDirectory() as home, command_node("benchmark") as (node, executor):
-        for index in range(earlier_count):
-            recording = list(itertools.islice(looped(earlier), LESSON_FRAMES))
-            Lessons(Path(home) / "model.npz").add(f"earlier_{index}", [recording])
+        for _ in range(earlier_count):
+            Teacher(Path(home) / "model.npz").teach(
+                "reading", [list(itertools.islice(looped(earlier), LESSON_FRAMES))]
+            )
         command = [sys.executable, "-m", "har_nodes", "run", "--nodes", "fusion"]
         fusion = subprocess.Popen(command, env={**os.environ, "HAR_HOME": home}, stderr=subprocess.DEVNULL)
         try:
@@ -53,7 +54,7 @@ def teach(node, executor, records):
     node.create_subscription(
         Activity, "activity", lambda one: answers.append((time.monotonic(), one.label)), 100
     )
-    outlet, client = Outlet(node, Skeletons, Objects), node.create_client(Teach, "har/teach")
+    outlet, client = Outlet(node, Skeletons, Objects, Embedding), node.create_client(Teach, "har/teach")
 
     def wait(duration_s):
         end_s = time.monotonic() + duration_s
@@ -83,9 +84,9 @@ def teach(node, executor, records):
 
 def main():
     enter_private_network()
-    shown, earlier = (Observer(None).observe(HOME_VIDEO / name) for name in ("s3_15.mp4", "s1_10.mp4"))
+    shown, earlier = (Observer(None).observe(HOME_VIDEO / name) for name in ("s3_07.mp4", "s1_10.mp4"))
     print("| Earlier lessons | To the new label | Longest gap in /activity meanwhile |\n|--:|--:|--:|")
-    for count in (0, 8):
+    for count in (0, 49):
         delay_s, gap_s = measure(shown, earlier, count)
         print(f"| {count} | {delay_s:.1f} s | {gap_s * 1000:.0f} ms |", flush=True)
 

@@ -9,6 +9,7 @@ import numpy as np
 from har_nodes.classifier.features.described import DescribedFeatures
 from har_nodes.classifier.head import BACKGROUND
 from har_nodes.classifier.model import Model
+from har_nodes.errors import HarError
 from har_nodes.teaching.learning import Learner
 from har_nodes.teaching.sums import Sums
 from har_nodes.training.examples import Examples, footage_count
@@ -21,6 +22,7 @@ _MOST_LOST_OF_ONE, _MOST_LOST_IN_VIDEO = 0.15, 0.015
 # Over this range of probability an answer counts in part, since the next person may tip it.
 _CLOSE_CALL = 0.6
 _SPOILED, _MENDED = 0.25, 0.5
+_SAME = 0.97
 
 
 def _leads(model: Model, x: np.ndarray) -> np.ndarray:
@@ -111,6 +113,22 @@ class Check:
         named, own = (0.5 + _leads(model, self._rows.x) / _CLOSE_CALL).clip(0, 1), truth[:, None] == labels
         misnamed = (named * (~own & (labels != BACKGROUND))).max(axis=1)
         return np.where(truth == BACKGROUND, 1 - misnamed, (named * own).sum(axis=1)), misnamed
+
+
+def refuse_same_words(lesson: Sums, earlier: Sequence[Sums]) -> None:
+    """A label from words has no examples to lose, but two with the same words would silence each other."""
+    for other in earlier:
+        mine, theirs = lesson.description, other.description
+        if (
+            mine
+            and theirs
+            and other.label != lesson.label
+            and (mine.vectors @ theirs.vectors.T).max() > _SAME
+        ):
+            raise HarError(
+                f'{lesson.label} was not taught: {other.label} is "{theirs.name}" already. Describe '
+                f"what sets it apart; or first run `har teach --forget {other.label}`"
+            )
 
 
 def _mean(changes: np.ndarray, rows: np.ndarray) -> float:

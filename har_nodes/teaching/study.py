@@ -64,6 +64,10 @@ def study(
     amount = sum(map(len, frames)) / _FULL_FRAMES + sum(map(len, photos)) / _FULL_PHOTOS
     x = np.concatenate([_some(frames, _MOST_FRAMES), _some(photos, _MOST_PHOTOS)])
     has_looks = any(x[:, columns_of(features, EMBEDDING)].any() for x in frames)
+    if len(ordinary) and looks.any() and not x[:, columns_of(features, EMBEDDING)].any():
+        # It was recorded without the encoder, and must also be told once the encoder looks.
+        x = np.tile(x, (3, 1))
+        x[len(x) // 3 :, looks] = rng.choice(ordinary, 2 * len(x) // 3)[:, looks]
     return Shown(x, _some(varied, _MOST_VARIED), min(amount, 1.0), has_looks)
 
 

@@ -10,7 +10,7 @@ from har_nodes import storage
 from har_nodes.classifier.head import BACKGROUND
 from har_nodes.classifier.model import FORMAT_VERSION, STARTER, Model, taught_model_path
 from har_nodes.errors import HarError
-from har_nodes.teaching.check import answer_shares
+from har_nodes.teaching.check import answer_shares, refuse_same_words
 from har_nodes.teaching.learning import Learner
 from har_nodes.teaching.lessons import EVERY_LABEL, SUMS, Lessons, checked_descriptions, checked_label
 from har_nodes.teaching.recorder import Tally, refuse_if_short
@@ -57,6 +57,8 @@ class Teacher:
             outcome = Tightening(learner, earlier, before, label).outcome(shown, descriptions, self._weights)
             if not outcome.accepted:
                 raise HarError(refusal(outcome))
+            if descriptions:
+                refuse_same_words(outcome.sums, earlier)
             stored = state.lessons.add(change, label, recordings, descriptions)
             outcome.sums.save(stored.folder / SUMS, stored.origin(state.base_id))
             state.save(change, outcome.model)

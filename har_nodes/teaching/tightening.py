@@ -26,9 +26,9 @@ _ENOUGH_ORDINARY = 100
 # The first weight of a lesson's frames, in labels of the base. One person's looks are so alike, and so unlike
 # anyone else's, that far less weight learns them.
 _WEIGHT, _WEIGHT_WITH_LOOKS, _VARIED_SHARE_WITH_LOOKS = 0.6, 0.2, 0.15
-_MOST_SOLUTIONS, _MOST_COUNTER_EXAMPLES = 5, 16
-_LEAST_BESIDE_WORDS = 0.1
-_LEAST_RECOGNIZED = 0.4
+_MOST_SOLUTIONS, _MOST_COUNTER_EXAMPLES = 6, 16
+_EASING, _LEAST_BESIDE_WORDS = 0.8, 0.1
+_LEAST_RECOGNIZED, _WELL_RECOGNIZED = 0.4, 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ class Tightening:
     def _of_frames(self, shown: Shown, words: Description | None) -> Outcome:
         """Lower the weight, and add what was spoiled as counter-examples, while the lesson is recognized.
 
-        If no form is accepted, return the least harmful one that recognizes it.
+        If no form is accepted, return the one that is best recognized for the harm that it does.
         """
         weight = shown.amount * (_WEIGHT_WITH_LOOKS if shown.has_looks else _WEIGHT)
         varied_share = _VARIED_SHARE_WITH_LOOKS if shown.has_looks else 0.5
@@ -106,24 +106,33 @@ class Tightening:
         too_light, too_heavy = 0.0, math.inf
         for _ in range(_MOST_SOLUTIONS):
             outcomes.append(outcome := self._tried(self._sums(shown, words, weight, varied_share, counter)))
-            if outcome.accepted:
+            if outcome.accepted and (words or outcome.recognized >= _WELL_RECOGNIZED):
                 break
-            if outcome.recognized < _LEAST_RECOGNIZED:
-                too_light, weight = weight, min(4 * weight, 1.0)
+            if outcome.accepted or outcome.recognized < _LEAST_RECOGNIZED:
+                too_light, weight = weight, min(3 * weight, 1.0)
             else:
                 spoiled = outcome.harm.spoiled
                 counter = Examples.joined(
                     [counter, spoiled.at(spaced(len(spoiled.x), _MOST_COUNTER_EXAMPLES))]
                 )
+                if not shown.has_looks and len(counter.x) and outcome.recognized < 1:
+                    # A pose is learned only with much weight, so counter-examples must do most of the work.
+                    weight *= _EASING
+                    continue
                 varied_share *= not shown.has_looks
                 too_heavy, weight = weight, weight * max(0.5 / outcome.harm.excess, 0.25)
             if not too_light < weight < too_heavy:
                 if too_heavy == math.inf:
                     break
                 weight = math.sqrt(too_light * too_heavy)
-        recognizing = [one for one in outcomes if one.recognized >= _LEAST_RECOGNIZED] or outcomes[-1:]
-        best = min(recognizing, key=lambda one: one.harm.excess)
-        return best if best is recognizing[0] else replace(best, tightened_for=recognizing[0].harm)
+        recognizing = [one for one in outcomes if one.recognized >= _LEAST_RECOGNIZED]
+        if not recognizing:
+            return outcomes[-1]
+        best = min(
+            recognizing, key=lambda one: (not one.accepted, max(one.harm.excess, 1) / one.recognized**2)
+        )
+        first = recognizing[0]
+        return best if best is first or first.accepted else replace(best, tightened_for=first.harm)
 
     def _sums(
         self, shown: Shown, words: Description | None, weight: float, varied_share: float, counter: Examples

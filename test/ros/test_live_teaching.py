@@ -10,9 +10,9 @@ from ros_harness import HAR, PATIENCE_S, until
 from scenes.actors import act
 
 from har_nodes.classifier.model import Model
-from har_nodes.fusion.pipeline import replay
+from har_nodes.fusion.pipeline import Pipeline, replay
 from har_nodes.recordings.jsonl import write_jsonl
-from har_nodes.records import Activity, Header, Skeletons
+from har_nodes.records import Activity, Embedding, Frame, Header, Skeletons
 from har_nodes.ros.topics import find_class
 from har_nodes.training.folders import read_folders
 from har_nodes.training.rows import clip_rows
@@ -53,6 +53,32 @@ def test_har_teach_switches_a_running_node_and_its_service_takes_that_back(graph
     assert (result(lesson).success, result(lesson).person_share) == (True, 1.0)
     assert len(answers) - answered >= 38
     until(lambda: answers[-1].label == "reaching", "the label that the service taught")
+
+
+def test_har_describe_switches_a_running_node(graph, encoder_weights, person_photo):
+    seen = list(Pipeline(weights=encoder_weights).photo(Frame(Header(0, "camera"), person_photo)))
+    records = [record for record in seen if isinstance(record, Embedding | Skeletons)]
+    answers, stamps_ns = graph.collect(Activity), itertools.count(10**9, 10**8)
+    graph.run_nodes("fusion", weights=encoder_weights)
+
+    def show():
+        header = Header(next(stamps_ns), "camera")
+        for record in records:
+            graph.publish(replace(record, header=header))
+
+    def describe(label, *descriptions):
+        request = find_class("har_nodes/srv/Describe").Request(label=label, descriptions=descriptions)
+        call = client.call_async(request)
+        until(call.done, "the service", 3 * PATIENCE_S)
+        return call.result()
+
+    graph.in_background(show, 0.1)
+    client = graph.node.create_client(find_class("har_nodes/srv/Describe"), "har/describe")
+    assert client.wait_for_service(PATIENCE_S)
+    assert "at least one description" in describe("commuting").message
+    response = describe("commuting", "walking past a bus")
+    assert response.success and "commuting" in response.labels, response.message
+    until(lambda: answers and answers[-1].label == "commuting", "the described label")
 
 
 def test_one_recording_gives_the_same_features_and_labels_in_training_replay_and_the_node(

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from disk_faults import FAULTS, contents, fail_at_every_write
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 from scenes.actors import act
@@ -159,4 +159,6 @@ def test_any_order_of_teach_forget_and_undo(small_model, tmp_path):
             assert [one.label for one in kept] == lessons
             assert all(len(one.files()) == 1 for one in kept)
 
-    run_state_machine_as_test(Teaching, settings=settings(max_examples=6, stateful_step_count=12))
+    run_state_machine_as_test(
+        Teaching, settings=settings(max_examples=6, stateful_step_count=12, phases=[Phase.generate])
+    )

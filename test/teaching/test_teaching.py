@@ -40,7 +40,9 @@ def test_a_taught_model_is_the_solution_of_equation_5_on_the_frames_of_its_base_
     full_weight = np.median(list(statistics.class_weights.values()))
     statistics.add(sums.rows.x, sums.rows.labels.tolist(), sums.weights * full_weight)
     lambdas = small_model.activity.lambda1, small_model.activity.lambda2
-    solved = Problem(small_model.features, statistics, small_model.activity.scales).head(*lambdas, tolerance=1e-8)
+    solved = Problem(small_model.features, statistics, small_model.activity.scales).head(
+        *lambdas, tolerance=1e-8
+    )
     scores = Model.load(path).activity.scores(sums.rows.x)
     assert scores == pytest.approx(solved.scores(sums.rows.x), abs=0.01) and scores[:, -1].max() > 0.5
 

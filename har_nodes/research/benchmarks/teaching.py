@@ -40,6 +40,7 @@ _LESSONS = (
     *((BACKGROUND, "00SL4", 0, 30), (BACKGROUND, "DWEHS", 13, 36), (BACKGROUND, "87ZB1", 7, 14)),
     *(("calling", "00X3U", 0, 30), ("texting", "DWEHS", 13, 36), ("standing", "0C5IQ", 0, 30)),
 )
+_HARMS = ("more time wrong", "activities lost", "photos lost")
 _Table = dict[str, dict[str, Cell]]
 
 
@@ -81,7 +82,7 @@ class TeachingTrials:
             photos = map(self._material.observer.observe, paths[name][_PHOTOS])
             said = [next(answers(model, photo, photo=True)).label for photo in photos]
             shares[name] = said.count(name) / len(said)
-        table: _Table = {name: {"named": share} for name, share in shares.items()}
+        table: _Table = {name: {"named": share} | dict.fromkeys(_HARMS) for name, share in shares.items()}
         harm = self._harm(learner.base, self._scores(learner.base), model, self._scores(model))
         return table | {"all ten": {"named": float(np.mean(list(shares.values())))} | harm}
 
@@ -112,7 +113,9 @@ class TeachingTrials:
         videos, before = {video.path.stem: video for video in self._seen}, self._scores(learner.base)
         for label, clip, start_s, end_s in tqdm(_LESSONS, "Lessons", disable=None, leave=False):
             outcome = self._taught(learner, label, [self._cut(videos[clip], start_s, end_s)])
-            row: dict[str, Cell] = {"accepted": int(outcome.accepted)}
+            row: dict[str, Cell] = {"accepted": int(outcome.accepted), "own frames": None} | dict.fromkeys(
+                _HARMS
+            )
             if outcome.accepted:
                 row["own frames"] = outcome.recognized
                 row |= self._harm(learner.base, before, outcome.model, self._scores(outcome.model))
