@@ -64,16 +64,18 @@ class Harm:
 
 
 class Check:
-    """Compares with the model `before` a lesson of `label`."""
+    """Compares with the model `before` a lesson of `label`. `allowance` multiplies every limit."""
 
-    def __init__(self, before: Model, learner: Learner, earlier: Sequence[Sums], label: str) -> None:
+    def __init__(
+        self, before: Model, learner: Learner, earlier: Sequence[Sums], label: str, allowance: float
+    ) -> None:
         # A forgotten activity is neither ordinary nor to be kept: a new label may well take its place.
         kept = np.flatnonzero(np.isin(learner.examples.labels, before.activity.labels))
         self._rows = Examples.joined([learner.examples.at(kept), *(lesson.frames for lesson in earlier)])
         places = np.arange(len(self._rows.x))
         self._of_base = places < len(kept)
         self._footage = places < (kept < footage_count(learner.base.activity)).sum()
-        self._label = label
+        self._label, self._allowance = label, allowance
         self._right, self._misnamed = self._judged(before)
 
     def harm(self, after: Model) -> Harm:
@@ -102,7 +104,7 @@ class Check:
         return Harm(
             _mean(errors, ordinary),
             worst_first,
-            max(in_ordinary, in_activities),
+            max(in_ordinary, in_activities) / self._allowance,
             next(iter(worst_first), None) if in_activities > in_ordinary else None,
             self._rows.at(np.maximum(losses, errors) > _SPOILED),
         )

@@ -38,6 +38,8 @@ class Shown:
     """(M, d): from other angles, and without the looks that would tie the label to a room or a shirt."""
     amount: float
     """1 for enough."""
+    looked: np.ndarray
+    """Those of `x` that the encoder really looked at."""
     has_looks: bool
     """Whether it is video that the encoder looked at."""
 
@@ -57,18 +59,19 @@ def study(
         for view in range(_VIEWS):
             x = clip_rows(features, replace(clip, observations=augmented(sparse, rng, flicker=0.004))).x
             x = x[:: len(x) // _MOST_VARIED + 1]
-            x = without(features, x, objects=view == 0, appearance=not clip.photo or view == 1)
+            x = without(features, x, objects=view in (0, 2), appearance=not clip.photo or view == 1)
             if view and len(ordinary) and not clip.photo:
                 x[:, looks] = rng.choice(ordinary, len(x))[:, looks]
             varied.append(x)
     amount = sum(map(len, frames)) / _FULL_FRAMES + sum(map(len, photos)) / _FULL_PHOTOS
     x = np.concatenate([_some(frames, _MOST_FRAMES), _some(photos, _MOST_PHOTOS)])
     has_looks = any(x[:, columns_of(features, EMBEDDING)].any() for x in frames)
-    if len(ordinary) and looks.any() and not x[:, columns_of(features, EMBEDDING)].any():
+    looked = x[x[:, columns_of(features, EMBEDDING)].any(axis=1)]
+    if len(ordinary) and looks.any() and not len(looked):
         # It was recorded without the encoder, and must also be told once the encoder looks.
         x = np.tile(x, (3, 1))
         x[len(x) // 3 :, looks] = rng.choice(ordinary, 2 * len(x) // 3)[:, looks]
-    return Shown(x, _some(varied, _MOST_VARIED), min(amount, 1.0), has_looks)
+    return Shown(x, _some(varied, _MOST_VARIED), min(amount, 1.0), looked, has_looks)
 
 
 def described(features: Features, texts: Sequence[str], weights: Path | None) -> Description:
@@ -91,8 +94,7 @@ def own_words(
     features: Features, label: str, shown: Shown, others: np.ndarray, weights: Path | None
 ) -> Description | None:
     """Return the label as a description, unless the encoder is absent or sees no such thing in the lesson."""
-    x = shown.x[shown.x[:, columns_of(features, EMBEDDING)].any(axis=1)]
-    if label != BACKGROUND and len(x):
+    if label != BACKGROUND and len(x := shown.looked):
         with suppress(HarError):
             words = described(features, [label.replace("_", " ")], weights)
             log_odds = DescribedFeatures(features, [words]).log_odds

@@ -119,7 +119,9 @@ class Teacher:
                 if not (len(shown.x) or texts):
                     continue
                 sums, model = (
-                    Tightening(learner, lessons, None, label).outcome(shown, texts, self._weights).sums,
+                    Tightening(learner, lessons, None, label, kept=True)
+                    .outcome(shown, texts, self._weights)
+                    .sums,
                     None,
                 )
                 sums.save(change.write(state.lessons.folder / stored.name / SUMS), origin)

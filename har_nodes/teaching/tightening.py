@@ -27,7 +27,7 @@ _ENOUGH_ORDINARY = 100
 # anyone else's, that far less weight learns them.
 _WEIGHT, _WEIGHT_WITH_LOOKS, _VARIED_SHARE_WITH_LOOKS = 0.6, 0.2, 0.15
 _MOST_SOLUTIONS, _MOST_COUNTER_EXAMPLES = 6, 16
-_EASING, _LEAST_BESIDE_WORDS = 0.8, 0.1
+_EASING, _LEAST_BESIDE_WORDS, _KEPT_ALLOWANCE = 0.9, 0.1, 4.0
 _LEAST_RECOGNIZED, _WELL_RECOGNIZED = 0.4, 0.85
 
 
@@ -47,15 +47,21 @@ class Outcome:
 
 
 class Tightening:
-    def __init__(self, learner: Learner, earlier: Sequence[Sums], before: Model | None, label: str) -> None:
-        """`before` is the solution with the `earlier` lessons, if that is at hand."""
+    def __init__(
+        self, learner: Learner, earlier: Sequence[Sums], before: Model | None, label: str, kept: bool = False
+    ) -> None:
+        """`before` is the solution with the `earlier` lessons, if that is at hand.
+
+        A lesson that is `kept` from an earlier base must go on working, and may do more harm for that.
+        """
         self._learner, self._earlier, self._label = learner, earlier, label
         no_rows = learner.examples.at(np.zeros(0, int))
         self._empty = Sums(label, no_rows, np.zeros(0), 0)
         # The base's frames of a forgotten label come back with any lesson of it, and are no harm of this one.
         if before is None or (label in learner.base.labels and label not in before.labels):
             before = learner.solve([*earlier, self._empty])
-        self._check = Check(before, learner, earlier, label)
+        self._allowance = _KEPT_ALLOWANCE if kept else 1.0
+        self._check = Check(before, learner, earlier, label, self._allowance)
 
     def outcome(self, shown: Shown, texts: Sequence[str], weights: Path | None) -> Outcome:
         """Words come first: those given, or for a new label its own, which are dropped if they do harm."""
@@ -85,7 +91,7 @@ class Tightening:
             model = replace(solved, features=DescribedFeatures(self._learner.base.features, [*others, own]))
             return Outcome(replace(self._empty, description=own), model, self._check.harm(model), 1.0)
 
-        share = _SHARE_IF_SHOWN if len(shown.x) else _SHARE_FOR_WORDS
+        share = (_SHARE_IF_SHOWN if len(shown.looked) else _SHARE_FOR_WORDS) / self._allowance
         low = [one for one in _THRESHOLDS if one < _USUAL and len(self._learner.ordinary) >= _ENOUGH_ORDINARY]
         if (index := bisect_left(low, True, key=lambda one: at(one).harm.excess <= share)) < len(low):
             return at(low[index])
@@ -106,7 +112,7 @@ class Tightening:
         too_light, too_heavy = 0.0, math.inf
         for _ in range(_MOST_SOLUTIONS):
             outcomes.append(outcome := self._tried(self._sums(shown, words, weight, varied_share, counter)))
-            if outcome.accepted and (words or outcome.recognized >= _WELL_RECOGNIZED):
+            if outcome.accepted and ((words and shown.has_looks) or outcome.recognized >= _WELL_RECOGNIZED):
                 break
             if outcome.accepted or outcome.recognized < _LEAST_RECOGNIZED:
                 too_light, weight = weight, min(3 * weight, 1.0)
