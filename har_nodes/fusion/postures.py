@@ -22,7 +22,7 @@ _DOUBTFUL_CONFIDENCE, _SURE_CONFIDENCE = 0.3, 0.85
 _LOOK_FLOOR = 0.01
 _BODY_CONFIDENCE = 0.6
 # For someone who has come down: to the floor, at all, and by their box's width over its height.
-_LOW_WEIGHT, _SUNK_WEIGHT, _FLAT_SCORES = 3.0, 2.0, ((1.1, 1.7), (0.0, 2.0))
+_LOW_WEIGHT, _SUNK_WEIGHT, _FLAT_SCORES = 3.0, 2.0, ((0.7, 1.0, 1.7), (-3.0, 0.0, 2.0))
 # Of a walker's height, in a second: the least that they move sideways, or grow or shrink.
 _SIDEWAYS, _NEARER = 0.15, 0.08
 _TRAVEL_S, _TRAVEL_SCORES = 1.1, ((0.5, 1.5), (-4.0, 0.5))
