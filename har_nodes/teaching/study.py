@@ -23,7 +23,7 @@ from har_nodes.training.rows import clip_rows
 from har_nodes.training.variations import augmented, without
 
 _VIEWS, _VIEW_STEP_S = 4, 0.19
-_MOST_FRAMES, _MOST_PHOTOS, _MOST_VARIED = 40, 400, 48
+_MOST_FRAMES, _MOST_PHOTOS, _MOST_VARIED, _MOST_VARIED_WITH_LOOKS = 24, 400, 48, 12
 # A label weighs as much as one of the base model's from this many frames, at 10 a second, or photos on.
 _FULL_FRAMES, _FULL_PHOTOS = 100, 40
 # A label's own words count if this quantile of their likeness is higher in the lesson than in other footage.
@@ -71,7 +71,13 @@ def study(
         # It was recorded without the encoder, and must also be told once the encoder looks.
         x = np.tile(x, (3, 1))
         x[len(x) // 3 :, looks] = rng.choice(ordinary, 2 * len(x) // 3)[:, looks]
-    return Shown(x, _some(varied, _MOST_VARIED), min(amount, 1.0), looked, has_looks)
+    return Shown(
+        x,
+        _some(varied, _MOST_VARIED_WITH_LOOKS if has_looks else _MOST_VARIED),
+        min(amount, 1.0),
+        looked,
+        has_looks,
+    )
 
 
 def described(features: Features, texts: Sequence[str], weights: Path | None) -> Description:

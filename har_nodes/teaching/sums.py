@@ -18,7 +18,7 @@ _REVISION = 1
 
 @dataclass(frozen=True, eq=False)
 class Sums:
-    """XXᵀ and XY as their factors: a hundred weighted rows of the base model's features."""
+    """XXᵀ and XY as their factors: a few dozen weighted rows of the base model's features."""
 
     label: str
     rows: Examples

@@ -131,6 +131,7 @@ def fit_folds(features: Features, folds: Sequence[Fold], options: Options = DEFA
 def refit(features: Features, head: Head, statistics: Statistics) -> Head:
     """Solve again on more frames, labels or features, with the λ, scales and calibration of `head`."""
     scales = np.pad(head.scales, (0, features.size - len(head.scales)), constant_values=_ADDED_SCALE)
-    solved = Problem(features, statistics, scales).head(head.lambda1, head.lambda2)
+    (problem := Problem(features, statistics, scales)).start_from(head)
+    solved = problem.head(head.lambda1, head.lambda2)
     kept = {name: getattr(head, name) for name in _CALIBRATION}
     return replace(solved, **kept)

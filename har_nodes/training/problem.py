@@ -46,6 +46,16 @@ class Problem:
     def _solver(self) -> Solver:
         return Solver(self.gram.xx, self.sizes)
 
+    def start_from(self, head: Head) -> None:
+        """Begin the next solution at that of `head`, which may lack some labels and the last features."""
+        columns, size = dict(zip(head.labels, head.weights.T, strict=True)), len(head.weights)
+        self._start = start = np.zeros(self.gram.xy.shape)
+        start[:size] = np.array([columns.get(label, np.zeros(size)) for label in self.statistics.labels]).T
+        start /= self.scales[:, None]
+        if size < len(start):
+            xx, rest = self.gram.xx, self.gram.xy[size:] - self.gram.xx[size:] @ start
+            start[size:] = np.linalg.lstsq(xx[size:, size:], rest, rcond=None)[0]
+
     def head(self, lambda1: float, lambda2: float, solver: str = "admm", tolerance: float = 1e-3) -> Head:
         """Solve, starting from the last solution. The head is not calibrated yet."""
         gram, lambdas = self.gram, np.where(self.of_joint, lambda1, lambda2)

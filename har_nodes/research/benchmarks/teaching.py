@@ -45,7 +45,7 @@ _Table = dict[str, dict[str, Cell]]
 
 
 def benchmark_teaching(data: Path, starter: Model, weights: Path | None) -> Tables:
-    """`starter` gives the λ and the weight of video."""
+    """`starter` gives the λ and the weights of video."""
     return TeachingTrials(Material(data, weights), starter, weights).tables(data)
 
 
@@ -125,7 +125,9 @@ class TeachingTrials:
     def _learner(self, kept: np.ndarray) -> Learner:
         head = self._starter.activity
         weight = float(head.stored_statistics["class_weights"].sum())
-        choice = Choice(self._starter.about["video_weight"], head.lambda1 / weight, head.lambda2 / weight)
+        choice = Choice(
+            tuple(self._starter.about["video_weights"]), head.lambda1 / weight, head.lambda2 / weight
+        )
         return Learner(Fitting(self._material.features, self._material.rows.at(kept), [choice]).model())
 
     def _taught(
