@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,6 +48,34 @@ _CHAINS = (
         for side in ("left", "right")
         for chain in (("shoulder", "elbow", "wrist", "hand"), ("shoulder", "hip", "knee", "ankle", "foot"))
     ),
+)
+
+
+class Link(NamedTuple):
+    """The vector from one joint to another. A bone has an adult's length; other links have 0."""
+
+    start: str
+    end: str
+    length_m: float = 0.0
+
+
+# The classifier's view of one side, for any tracker. Its lengths are between the joints that it derives.
+LEFT_LINKS = (
+    Link("pelvis", "neck", 0.48),
+    Link("neck", "head", 0.21),
+    Link("left_ear", "nose", 0.12),
+    Link("right_eye", "left_eye", 0.065),
+    Link("right_shoulder", "left_shoulder", 0.33),
+    Link("left_shoulder", "left_elbow", 0.28),
+    Link("left_elbow", "left_wrist", 0.26),
+    Link("head", "left_wrist"),
+    Link("left_ear", "left_wrist"),
+    Link("neck", "left_wrist"),
+    Link("right_wrist", "left_wrist"),
+    Link("right_hip", "left_hip", 0.2),
+    Link("left_hip", "left_knee", 0.41),
+    Link("left_knee", "left_ankle", 0.39),
+    Link("right_ankle", "left_ankle"),
 )
 
 

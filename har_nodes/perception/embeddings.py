@@ -1,9 +1,10 @@
 """The encoder node's logic: whom to look at, when, and through which crop."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 from pydantic import Field
 
@@ -15,6 +16,7 @@ from har_nodes.records import COCO_JOINTS, SEEN, Embedding, Frame, Header, Objec
 
 _LEG_PARTS = ("knee", "ankle", "foot")
 _CROP_MARGIN = 1.35
+_OWN_MARGIN = 0.05  # Of the crop: what someone holds sticks out of their box.
 _LEAST_JOINTS = 4
 _LEAST_CROP_M, _LEAST_CROP_PX = 0.8, 16
 _SKELETON_AGE_S = 0.5
@@ -74,11 +76,17 @@ class PersonEncoder:
         self._changing: set[int] = set()
 
     def next_look(
-        self, frame: Frame, skeletons: Skeletons | None, objects: Objects | None = None, main_id: int = 0
+        self,
+        frame: Frame,
+        skeletons: Skeletons | None,
+        objects: Objects | None = None,
+        main_id: int = 0,
+        photo: bool = False,
     ) -> Look | None:
         """Return the look that is due: at a newcomer, else at whoever has changed and waited longest.
 
-        Someone who has come to rest gets one more look, and then one every few seconds.
+        Someone who has come to rest gets one more look, and then one every few seconds. Other people are
+        painted over, except in a `photo`: there they mostly share the activity, and its things.
         """
         now_s = frame.header.stamp_s
         if 0 <= now_s - self._looked_s < 1 / self.settings.encoder_rate_hz - 1e-3:
@@ -98,8 +106,8 @@ class PersonEncoder:
         key = max(due, key=lambda key: waits_s[key] * (_MAIN_PERSON_PRIORITY if key == main_id else 1))
         self._changing = (self._changing & seen.keys()) - {key} | (changed & {key})
         self._looked_s, self._last[key] = now_s, seen[key]
-        left, top, right, bottom = seen[key].box_px.astype(int)
-        return Look(frame.header, key, seen[key].box_px, frame.image_bgr[top:bottom, left:right])
+        shown = replace(skeletons, skeletons=()) if photo else skeletons
+        return Look(frame.header, key, seen[key].box_px, _crop(frame, seen[key].box_px, shown, key))
 
     def embed(self, look: Look) -> Embedding:
         # Four decimals are far below the network's own noise, and halve a recording.
@@ -111,14 +119,34 @@ def _same_view(header: Header, other: Header, within_s: float = math.inf) -> boo
     return header.frame_id == other.frame_id and abs(header.stamp_s - other.stamp_s) <= within_s
 
 
+def _scale(frame: Frame, skeletons: Skeletons) -> np.ndarray:
+    """Return the frame's pixels for each of the skeletons', across and down."""
+    size_px = np.array(frame.image_bgr.shape[1::-1])
+    return size_px / np.where(skeletons.image_width, (skeletons.image_width, skeletons.image_height), size_px)
+
+
+def _crop(frame: Frame, box_px: np.ndarray, skeletons: Skeletons, person_id: int) -> np.ndarray:
+    """Paint over the people beside this one, whose activity the encoder would otherwise take for theirs."""
+    left, top, right, bottom = box_px.astype(int)
+    crop = frame.image_bgr[top:bottom, left:right]
+    if len(skeletons.skeletons) < 2:
+        return crop
+    others, own = np.zeros((2, *crop.shape[:2]), bool)
+    for one in skeletons.skeletons:
+        corners_px = np.nan_to_num(one.box_px.reshape(2, 2) * _scale(frame, skeletons)) - box_px[:2]
+        if one.id == person_id:
+            corners_px += _OWN_MARGIN * (right - left) * np.array([[-1], [1]])
+        (left_px, top_px), (right_px, bottom_px) = corners_px.clip(0, crop.shape[1::-1]).astype(int)
+        (own if one.id == person_id else others)[top_px:bottom_px, left_px:right_px] = True
+    return np.where((others & ~own)[..., None], np.array(cv2.mean(crop)[:3], np.uint8), crop)
+
+
 def _appearance(
     frame: Frame, skeletons: Skeletons, person: Skeleton, objects: Objects | None
 ) -> _Appearance | None:
     """Crop a square around the head, arms and hips, or around the whole box where those say too little."""
     size_px = np.array(frame.image_bgr.shape[1::-1])
-    scale = size_px / np.where(
-        skeletons.image_width, (skeletons.image_width, skeletons.image_height), size_px
-    )
+    scale = _scale(frame, skeletons)
     joints_px = np.full((len(skeletons.joint_names), 2), np.nan)
     if len(person.joints_px) == len(person.joint_confidences) == len(joints_px):
         upper = [part(joint_name(name)) not in _LEG_PARTS for name in skeletons.joint_names]

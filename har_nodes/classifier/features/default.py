@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from har_nodes.body import Link
 from har_nodes.classifier.features.gestures import GESTURE_JOINTS, GESTURES, Gestures
 from har_nodes.classifier.features.history import History
 from har_nodes.classifier.features.joints import read_joints
-from har_nodes.classifier.features.links import Link, Links
+from har_nodes.classifier.features.links import Links
 from har_nodes.classifier.features.looks import LookMemory, Looks
 from har_nodes.classifier.features.object_use import CUES, object_cues, scene_cues
 from har_nodes.classifier.features.pose_cues import PoseCues, cue_shape

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from har_nodes.body import SIDES, joint_name, other_side, part
+from har_nodes.body import SIDES, Link, joint_name, other_side, part
 from har_nodes.classifier.features.default import NOTHING, DefaultFeatures
 from har_nodes.classifier.features.gestures import GESTURES
 from har_nodes.classifier.features.joints import sources
-from har_nodes.classifier.features.links import Link, Links, choose_links
+from har_nodes.classifier.features.links import Links, choose_links
 from har_nodes.classifier.features.looks import Looks
 from har_nodes.classifier.features.object_use import CUES
 from har_nodes.classifier.features.pose_cues import cue_shape

@@ -3,40 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from har_nodes.body import joint_name, other_side
+from har_nodes.body import LEFT_LINKS, Link, joint_name, other_side
 from har_nodes.classifier.features.joints import SOURCES, sources
 from har_nodes.errors import HarError
 
-
-class Link(NamedTuple):
-    """The vector from one joint to another. A bone has an adult's length; other links have 0."""
-
-    start: str
-    end: str
-    length_m: float = 0.0
-
-
-_LEFT_LINKS = (
-    Link("pelvis", "neck", 0.48),
-    Link("neck", "head", 0.21),
-    Link("left_ear", "nose", 0.12),
-    Link("right_eye", "left_eye", 0.065),
-    Link("right_shoulder", "left_shoulder", 0.33),
-    Link("left_shoulder", "left_elbow", 0.28),
-    Link("left_elbow", "left_wrist", 0.26),
-    Link("head", "left_wrist"),
-    Link("left_ear", "left_wrist"),
-    Link("neck", "left_wrist"),
-    Link("right_wrist", "left_wrist"),
-    Link("right_hip", "left_hip", 0.2),
-    Link("left_hip", "left_knee", 0.41),
-    Link("left_knee", "left_ankle", 0.39),
-    Link("right_ankle", "left_ankle"),
-)
 # A tracker that names no bone is sized as if each of its joints were this far from the first.
 _TYPICAL_LINK_M = 0.5
 
@@ -44,8 +17,8 @@ _TYPICAL_LINK_M = 0.5
 def choose_links(tracker_names: Sequence[str]) -> tuple[Link, ...]:
     """Return the known links that a tracker has, and one to each of its joints that those leave out."""
     names = list(dict.fromkeys(map(joint_name, tracker_names)))
-    mirrored = [Link(other_side(start), other_side(end), length) for start, end, length in _LEFT_LINKS]
-    known = {frozenset(link[:2]): link for link in (*mirrored, *_LEFT_LINKS)}.values()
+    mirrored = [Link(other_side(start), other_side(end), length) for start, end, length in LEFT_LINKS]
+    known = {frozenset(link[:2]): link for link in (*mirrored, *LEFT_LINKS)}.values()
     links = [link for link in known if sources(link.start, names) and sources(link.end, names)]
     covered = {name for link in links for joint in link[:2] for name in sources(joint, names)}
     covered.update(name for joint in ("neck", "pelvis", "torso") for (name, *_) in SOURCES[joint])

@@ -129,7 +129,7 @@ class EncoderStage(Stage[EncoderStageSettings]):
         looks = photo_looks(frame, skeletons, self.mode.photo_looks) if self.mode.wide_looks else []
         for _ in range(self.mode.photo_looks):
             encoder.reset()
-            if look := encoder.next_look(frame, skeletons, self._objects, self._main_id):
+            if look := encoder.next_look(frame, skeletons, self._objects, self._main_id, photo=True):
                 looks.append(look)
                 others = tuple(one for one in skeletons.skeletons if one.id != look.person_id)
                 skeletons = replace(skeletons, skeletons=others)
