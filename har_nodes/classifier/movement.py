@@ -25,7 +25,7 @@ class Movement:
         )
         if sure.sum() < _LEAST_JOINTS:
             return
-        points = np.where(sure, person.joints_px[:, 0] + 1j * person.joints_px[:, 1], np.nan)
+        points = np.where(sure[:, None], person.joints_px, np.nan) @ np.array([1, 1j])
         shared = sure & np.isfinite(self._first) if len(self._first) == len(points) else np.zeros(0, bool)
         if shared.sum() < _LEAST_JOINTS:
             self._first, self._still_s = points, stamp_s

@@ -5,10 +5,12 @@ from functools import lru_cache
 import numpy as np
 
 from har_nodes.body import joint_name
+from har_nodes.classifier.features.gestures import GESTURES
 from har_nodes.classifier.features.joints import sources
 from har_nodes.records import SEEN, Evidence, EvidenceKind, Skeleton
 
 _LIMBS = {
+    **dict.fromkeys(GESTURES, ("wrist", "hand")),
     "arm": ("elbow", "wrist", "hand"),
     "leg": ("knee", "ankle", "foot"),
     "head": ("head", "nose"),
