@@ -40,7 +40,7 @@ def read_spans(path: Path | str, moments: bool = False) -> list[Span]:
 
     With `moments`, a row whose end is empty or equal to its start is allowed.
     """
-    text = _text(Path(path))
+    text = table_text(Path(path))
     try:
         rows, columns, delimiter = _table(text)
     except (HarError, csv.Error) as error:
@@ -62,7 +62,7 @@ def read_spans(path: Path | str, moments: bool = False) -> list[Span]:
     return sorted(spans, key=lambda span: span.start_s)
 
 
-def _text(path: Path) -> str:
+def table_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -78,7 +78,7 @@ def _text(path: Path) -> str:
 
 def _table(text: str) -> tuple[list[tuple[int, list[str]]], list[int], str]:
     """Return the numbered rows of data, the columns of start, end and label, and the separator."""
-    tables = {delimiter: _rows(text, delimiter) for delimiter in ";\t,|"}
+    tables = {delimiter: table_rows(text, delimiter) for delimiter in ";\t,|"}
     for delimiter, rows in tables.items():
         for index, (_, cells) in enumerate(rows[:20]):
             if columns := _columns(cells):
@@ -89,7 +89,7 @@ def _table(text: str) -> tuple[list[tuple[int, list[str]]], list[int], str]:
     raise HarError("needs a row of titles with start, end and label")
 
 
-def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+def table_rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     rows, first_line = [], 1
     for cells in reader:

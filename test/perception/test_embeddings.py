@@ -101,3 +101,16 @@ def test_crop_is_never_empty_nor_outside_the_image(encoder, x_px, size, seen):
         assert look.crop_bgr.shape[:2] == (bottom - top, right - left)
     else:
         assert not 100 < x_px < 540 or size > 1
+
+
+@pytest.mark.parametrize("photo", [False, True])
+def test_a_neighbour_is_painted_over_except_in_a_photo(encoder, photo):
+    image, people = IMAGE.copy(), [*resting(0, 1, 300), *resting(0, 2, 400)]
+    for person, color in zip(people, ([255, 0, 0], [0, 0, 255]), strict=True):
+        left, top, right, bottom = person.box_px.astype(int)
+        image[top:bottom, left:right] = color
+    encoder.reset()
+    look = encoder.next_look(Frame(Header(), image), frame(0, *people), main_id=1, photo=photo)
+    own, other = ((look.crop_bgr[..., channel] == 255).mean() for channel in (0, 2))
+    assert look.person_id == 1 and own > 0.25
+    assert (other > 0.01) == photo

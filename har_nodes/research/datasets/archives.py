@@ -1,5 +1,6 @@
 """What the readers of the public benchmark sets share: their archives, and their 30 Hz without stamps."""
 
+import csv
 import lzma
 import tarfile
 import zipfile
@@ -18,7 +19,15 @@ RATE_HZ = 30
 @contextmanager
 def reading(folder: Path, name: str) -> Iterator[None]:
     """Turn whatever goes wrong in reading the set `name` into one line."""
-    damage = (EOFError, LookupError, ValueError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+    damage = (
+        EOFError,
+        LookupError,
+        ValueError,
+        csv.Error,
+        lzma.LZMAError,
+        tarfile.TarError,
+        zipfile.BadZipFile,
+    )
     try:
         yield
     except (OSError, *damage) as error:

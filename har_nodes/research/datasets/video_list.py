@@ -1,16 +1,20 @@
 """A list of videos with loose spans of activities, as docs/data.md lays it out."""
 
-import csv
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from har_nodes.recordings.spans import Span
+from har_nodes.errors import HarError
+from har_nodes.names import canonical_name
+from har_nodes.recordings.spans import Span, table_rows, table_text
 from har_nodes.research.datasets.archives import reading
 
 _CLIPS_IN_A_BLOCK = 7
+_SPAN = re.compile(r"(~?)\s*([^~,]{1,80}?)\s+(\d+(?:[.,]\d+)?)\s*[-\u2013]\s*(\d+(?:[.,]\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -35,24 +39,40 @@ def within(spans: tuple[Span, ...], label: str, stamps_s: np.ndarray, slack_s: f
 
 def read_video_list(folder: Path) -> list[ListedVideo]:
     """Read `folder`/video.csv, whose cells are like "drinking 0-9.3; ~texting 3-8", or "none"."""
-    with reading(folder, "a list of videos"):
-        rows = csv.DictReader((folder / "video.csv").read_text("utf-8-sig").splitlines())
-        return [_video(folder, row) for row in rows]
+    path = folder / "video.csv"
+    text = table_text(path)
+    for delimiter in ",;\t|":
+        with reading(folder, "a list of videos"):
+            rows = table_rows(text, delimiter)
+        for index, (_, cells) in enumerate(rows):
+            if {"clip", "activities"} <= set(titles := list(map(canonical_name, cells))):
+                return [_video(path, line, titles, row) for line, row in rows[index + 1 :] if row != cells]
+    raise HarError(f"{path}: needs a row of titles with clip and activities")
 
 
-def _video(folder: Path, row: dict[str, str]) -> ListedVideo:
-    activities, person = row["activities"], row["person"] or _stand_in(Path(row["clip"]))
-    shown, allowed = _spans(activities, optional=False), _spans(activities)
+def _video(path: Path, line: int, titles: list[str], cells: list[str]) -> ListedVideo:
+    place, row = f"{path}, line {line}", defaultdict(str, zip(titles, cells, strict=False))
+    if any(cells[len(titles) :]):
+        raise HarError(f"{place}: more cells than columns; put quotes around a cell that holds the separator")
+    activities, postures = (list(_spans(row[title], place)) for title in ("activities", "postures"))
     return ListedVideo(
-        folder / row["clip"], person, bool(activities), shown, allowed, _spans(row.get("postures", ""))
+        path.parent / row["clip"],
+        row["person"] or _stand_in(Path(row["clip"])),
+        bool(row["activities"]),
+        tuple(span for span, optional in activities if not optional),
+        tuple(span for span, _ in activities),
+        tuple(span for span, _ in postures),
     )
 
 
-def _spans(cell: str, optional: bool = True) -> tuple[Span, ...]:
-    parts = re.findall(r"(~?)(\w+) ([\d.]+)-([\d.]+)", cell)
-    return tuple(
-        Span(float(start), float(end), label) for mark, label, start, end in parts if optional or not mark
-    )
+def _spans(cell: str, place: str) -> Iterator[tuple[Span, bool]]:
+    """Yield each span, and whether it is optional."""
+    for part in filter(None, map(str.strip, cell.split(";"))):
+        if part.casefold() != "none":
+            if not (found := _SPAN.fullmatch(part)):
+                raise HarError(f"{place}: {part!r:.40} is not like `drinking 0-9.3`")
+            start_s, end_s = (float(time.replace(",", ".")) for time in found.group(3, 4))
+            yield Span(start_s, end_s, canonical_name(found[2])), bool(found[1])
 
 
 def _stand_in(clip: Path) -> str:

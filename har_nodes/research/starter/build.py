@@ -1,7 +1,6 @@
 """Fits the starter. What is not Eq. (5) is chosen by the log loss on people and photos that were held out."""
 
-import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from functools import reduce
 from itertools import product
@@ -10,28 +9,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import OptimizeResult, minimize
-from scipy.special import softmax
 from tqdm import tqdm
 
 from har_nodes.classifier.features.tracks import Features
 from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.classifier.model import Model
 from har_nodes.classifier.statistics import Statistics
+from har_nodes.research.starter.calibration import calibration, log_loss
 from har_nodes.research.starter.rows import ACTIVE_VIDEO, CLASSES, FOLDS, IDLE_VIDEO, PHOTO, Material, Rows
 from har_nodes.solver.gram import Gram
 from har_nodes.training.examples import Examples, local_means, with_examples
 from har_nodes.training.problem import Problem
 from har_nodes.training.variations import without
 
-# The least confidence is raised from the first of these until no more of the held-out video is named wrongly.
-_LEAST_CONFIDENCE, _MOST_WRONG = 0.5, 0.025
-# A look stands for a second, so to wait for more frames would only make a wave late. What one look showed,
-# such as a sip, is reported for a second.
-_TIMING = {"start_pace": 2.5, "linger_s": 0.4}
 # Each row also counts this much as it is without the encoder, so that the model knows what it then knows.
 _WITHOUT_ENCODER = 0.1
-_TINY = 1e-12
 # How many means of idle video, of video of activities, and of their photos are kept to try lessons on.
 _EXAMPLES = (330, 200, 400)
 
@@ -74,17 +66,17 @@ class Fitting:
         self.choice, self._calibration = self._choose(range(FOLDS))
 
     def model(self) -> Model:
-        choice, calibration = self.choice, self._calibration
+        choice = self.choice
         statistics = self._statistics(choice.video_weights)
         head = _solve(Problem(self._features, statistics), choice, tolerance=1e-3)
-        head = replace(head, **calibration, stored_statistics=statistics.stored())
+        head = replace(head, **self._calibration, stored_statistics=statistics.stored())
         about = {"video_weights": choice.video_weights}
         return Model(self._features, _with_examples(head, self._rows), about=about)
 
     def model_without(self, fold: int) -> Model:
         """Return a model that was neither trained nor chosen by its results on this fold."""
-        choice, calibration = self._choose(set(range(FOLDS)) - {fold})
-        return Model(self._features, replace(self._heads[choice][fold], **calibration))
+        choice, fields = self._choose(set(range(FOLDS)) - {fold})
+        return Model(self._features, replace(self._heads[choice][fold], **fields))
 
     def _summed(self, rows: Rows) -> list[Gram]:
         """Return the sums of the idle video, of the active video, and of the rest."""
@@ -122,14 +114,12 @@ class Fitting:
         }
 
         def loss(choice: Choice) -> float:
-            fits = (
-                _fit(_answer_losses, scores[choice][part], right[part], held.weights[part])
-                for part in (photo, ~photo)
+            return sum(
+                log_loss(scores[choice][part], right[part], held.weights[part]) for part in (photo, ~photo)
             )
-            return sum(fit.fun for fit in fits)
 
         choice = min(scores, key=loss)
-        return choice, _calibration(scores[choice][~photo], right[~photo])
+        return choice, calibration(scores[choice][~photo], right[~photo])
 
 
 def _with_examples(head: Head, rows: Rows) -> Head:
@@ -154,43 +144,3 @@ def _with_examples(head: Head, rows: Rows) -> Head:
 def _solve(problem: Problem, choice: Choice, tolerance: float) -> Head:
     weight = problem.gram.weight
     return problem.head(choice.lambda1 * weight, choice.lambda2 * weight, tolerance=tolerance)
-
-
-def _calibration(scores: np.ndarray, right: np.ndarray) -> dict:
-    """Return the fields of Head that turn scores into a confidence, and say when it is enough."""
-    values = _fit(_confidence_losses, scores, right).x
-    confidences, is_right = _leading(_probabilities(scores, values), right)
-    least = max(float(np.quantile(confidences * ~is_right, 1 - _MOST_WRONG)), _LEAST_CONFIDENCE)
-    fitted = {"sharpness": math.exp(values[0]), "background_bias": float(values[1]), "min_confidence": least}
-    return fitted | _TIMING
-
-
-def _probabilities(scores: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """`values` are the logarithm of the sharpness, and the bias of the last class."""
-    is_background = np.arange(scores.shape[1]) == scores.shape[1] - 1
-    return softmax(np.exp(values[0]) * (scores + values[1] * is_background), axis=1)
-
-
-def _fit(
-    losses: Callable, scores: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None
-) -> OptimizeResult:
-    def mean_loss(values: np.ndarray) -> float:
-        return np.average(losses(_probabilities(scores, values), right), weights=weights)
-
-    return minimize(mean_loss, [2.0, 0.0], method="BFGS")
-
-
-def _leading(probabilities: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's highest probability of an activity, and whether that one is right."""
-    leading = np.arange(len(right)), probabilities[:, :-1].argmax(axis=1)
-    return probabilities[leading], right[leading]
-
-
-def _answer_losses(probabilities: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The log loss of giving any of the right answers."""
-    return -np.log((probabilities * right).sum(axis=1) + _TINY)
-
-
-def _confidence_losses(probabilities: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The squared error of the confidence."""
-    return np.subtract(*_leading(probabilities, right)) ** 2
