@@ -69,8 +69,8 @@ def list_networks(weights: Path | None) -> None:
 @click.option(
     "--only", type=click.Choice(["yolo", "encoder"]), help="Get these networks, and not the others."
 )
-@click.option("--missing", is_flag=True, help="Keep every network that is there, your own too.")
-@click.option("--force", is_flag=True, help="Export again what is already whole.")
+@click.option("--missing", is_flag=True, help="Do not check the networks that are there.")
+@click.option("--force", is_flag=True, help="Replace what is there, your own networks too.")
 @click.option("--from", "base_url", default=published.STOCK_URL, help="URL or folder of Ultralytics' files.")
 @click.option("--encoder-from", default=published.ENCODER_URL, help="URL or folder of the encoder's files.")
 @_torch_from

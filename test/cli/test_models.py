@@ -61,6 +61,16 @@ def test_only_a_network_that_is_not_whole_is_fetched_again(har, weights, tmp_pat
     assert result.returncode == (2 if fetches else 0)
 
 
+@pytest.mark.parametrize(("options", "fetches"), [((), False), (("--force",), True)])
+def test_an_imported_network_is_replaced_only_by_force(har, weights, tmp_path, options, fetches):
+    folder = shutil.copytree(weights, tmp_path / "networks", ignore=shutil.ignore_patterns("*.pt"))
+    description = json.loads((folder / "detect.json").read_text())
+    (folder / "detect.json").write_text(json.dumps(description | {"source": "mine.pt", "sha256": "0" * 64}))
+    result = har("models", "download", "--only=yolo", "--from", tmp_path, "--weights", folder, *options)
+    assert ("yolo26n.pt" in result.stderr) == fetches
+    assert "mine.pt" in har("models", "--weights", folder).stdout
+
+
 def test_tools_go_into_a_venv_of_their_own_and_a_failure_names_the_way_out(tmp_path, monkeypatch):
     monkeypatch.setattr(exporter, "has_tools", lambda kind: False)
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)

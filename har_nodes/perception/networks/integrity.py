@@ -1,4 +1,4 @@
-"""Whether a weights folder already holds a stock network, with every file in working order."""
+"""Whether a weights folder holds a network, stock or imported, with every file in working order."""
 
 from pathlib import Path
 
@@ -17,11 +17,10 @@ def is_whole(folder: Path, task: weights.Task) -> bool:
             graphs += [folder / weights.ENCODER_INT8, folder / weights.TEXT_TOWER]
             np.load(folder / weights.TOKEN_TABLE, mmap_mode="r")
             found = {source_sha256, storage.sha256(folder / weights.TOKENIZER)}
-            is_stock = found == set(weights.ENCODER_SHA256.values())
-        else:
-            is_stock = source_sha256 == weights.STOCK_SHA256[weights.STOCK_FILES[task]]
+            if found != set(weights.ENCODER_SHA256.values()):
+                return False
         for graph in graphs:
             runtimes.load(graph, runtimes.RuntimeSettings(runtime="onnxruntime"))
     except (HarError, OSError, ValueError, EOFError):
         return False
-    return is_stock
+    return True
