@@ -67,7 +67,11 @@ class Report:
     def _of_frames(self) -> dict[str, str]:
         seen = self.seen
         objects = dict(list(seen.object_shares.items())[:_MOST_OBJECTS])
-        crowd = f"; up to {seen.most_people} in view, and the largest counts" if seen.most_people > 1 else ""
+        crowd = (
+            f"; up to {seen.most_people} in view, and the one on /activity counts"
+            if seen.most_people > 1
+            else ""
+        )
         return {
             "Person seen": f"in {seen.person_share:.0%} of {seen.frames} frames{crowd}",
             "Encoder's looks": str(seen.looks or "none, so only the pose and the objects were learned"),

@@ -134,7 +134,11 @@ ASSISTANCE = {
     "once through a long search": ("5:cereal 100:milk", "milk", [(5, "milk")]),
     "again for the next recipe": ("5:cereal 30:chocolate 30:spoon", "milk", [(5, "milk"), (30, "milk")]),
     "not again after the cook has moved on": ("5:cereal 30:cup 40:coffee", "milk", [(5, "milk")]),
-    "not for one ingredient on a busy counter": ("1:sugar 70:juice 140:plate 200:cereal", "milk", []),
+    "not for one ingredient on a busy counter": (
+        "1:sugar 40:juice 80:plate 120:glass 160:sugar 200:cereal",
+        "milk",
+        [],
+    ),
     "a tool": ("5:cereal", "spoon", [(5, "spoon")]),
     "not when optional": ("1:cup 5:coffee", "milk sugar spoon", []),
     "not when substituted": ("5:coffee", "cup", []),
