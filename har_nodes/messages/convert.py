@@ -3,6 +3,7 @@
 import array
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, TypeVar, cast
 
@@ -21,7 +22,7 @@ from har_nodes.messages.layout import (
     read_constant,
     within,
 )
-from har_nodes.records import DetectedObject, Header, Label, RobotPose, Skeleton
+from har_nodes.records import DetectedObject, Header, Label, RobotPose, Skeleton, Skeletons
 
 RecordT = TypeVar("RecordT")
 Convert = Callable[[Any], Any]
@@ -51,9 +52,12 @@ def to_record(record_type: type[RecordT], message: Any) -> RecordT:
 def _zeros_left_out(record_type: type, values: dict[str, Any]) -> None:
     """A message cannot leave a field out: what its sender never set arrives as zero."""
     if record_type is Skeleton:
-        values["confidence"] = values["confidence"] or 1.0
         if values["bearing_rad"] == 0 and not values["position_m"].any():
             values["bearing_rad"] = math.nan
+    elif record_type is Skeletons and not values["network"]:
+        # The skeleton node names its network, and means its zeros: they mark the people whom it holds.
+        people = values["skeletons"]
+        values["skeletons"] = tuple(replace(one, confidence=one.confidence or 1.0) for one in people)
     elif record_type is DetectedObject:
         values["probability"] = values["probability"] or 1.0
 

@@ -82,6 +82,12 @@ def test_tracker_that_sets_only_joints_gets_sensible_values(ros):
     assert np.isnan(person.position_m).all() and math.isnan(person.bearing_rad)
 
 
+def test_someone_whom_the_skeleton_node_holds_arrives_without_confidence():
+    sent = records.Skeletons(HEADER, network="pose", skeletons=(records.Skeleton(1, confidence=0.0),))
+    (person,) = to_record(records.Skeletons, BUILDER.build(sent)).skeletons
+    assert person.confidence == 0
+
+
 def test_detector_that_sets_only_a_name_is_believed(ros):
     (found,) = to_record(
         records.Objects, ros.Objects(objects=[ros.DetectedObject(name="Cell Phone")])
