@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from har_nodes.boxes import area, iou, overlap, rise
+from har_nodes.classifier.features.tracks import FORGET_AFTER_S, same_camera
 from har_nodes.classifier.movement import Movement
 from har_nodes.classifier.posture import LYING, NO_PEOPLE, PEOPLE, PostureModel
 from har_nodes.perception.surroundings import REFRESH_S, floor_boxes
@@ -16,7 +17,6 @@ from har_nodes.records import DetectedObject, Embedding, Objects, Skeleton, Skel
 
 # Someone whom only the encoder sees gets an id from here on, far from those of any tracker.
 FIRST_FOUND_ID = 1_000_000_001
-FORGET_AFTER_S = 2.5
 _MOST_ABSENT = 64
 _HISTORY_S = 15.0  # Of boxes, by which a slow look finds the figure that it is about.
 _STALE_RISE = 0.3
@@ -186,7 +186,7 @@ class Figures:
         self._tracked = dict(list(known.items())[-_MOST_ABSENT:]) | in_view
         while self._looks:
             self._read(self._looks.popleft(), skeletons)
-        if objects and objects is not self._objects and objects.header.frame_id == skeletons.header.frame_id:
+        if objects and objects is not self._objects and same_camera(objects.header, skeletons.header):
             self._objects = objects
             names = {"person", *_PETS, *_SCREENS}
             things = [
@@ -200,7 +200,7 @@ class Figures:
     def _read(self, look: Embedding, skeletons: Skeletons) -> None:
         probabilities, stamp_s = self._model.sights(look), look.header.stamp_s
         size_px = np.array([skeletons.image_width, skeletons.image_height])
-        if probabilities is None or look.header.frame_id != skeletons.header.frame_id or not size_px.all():
+        if probabilities is None or not same_camera(look.header, skeletons.header) or not size_px.all():
             return
         self._looked_s = skeletons.header.stamp_s
         boxes = {one: one.box_at(stamp_s) for one in self._tracked.values() if one.boxes}

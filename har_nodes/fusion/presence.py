@@ -5,9 +5,10 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from har_nodes.boxes import overlap
+from har_nodes.classifier.features.tracks import FORGET_AFTER_S
 from har_nodes.classifier.posture import PostureModel, bundled_posture_model
 from har_nodes.fusion.falls import FALL, FloorWatch
-from har_nodes.fusion.figures import FORGET_AFTER_S, Figure, Figures
+from har_nodes.fusion.figures import Figure, Figures
 from har_nodes.fusion.postures import PostureTrack
 from har_nodes.records import Embedding, Event, EventKind, Header, Objects, Skeleton, Skeletons
 

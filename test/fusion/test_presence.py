@@ -194,3 +194,9 @@ def test_everything_about_a_person_lies_between_an_entry_and_its_leaving(steps):
         if event.kind in (EventKind.PERSON_ENTERED, EventKind.PERSON_LEFT):
             inside ^= {event.person_id}
     assert not inside
+
+
+def test_looks_count_for_a_tracker_that_names_no_camera():
+    presence, vector = Room().presence, np.eye(len(SIGHTS))[SIGHTS.index("picture")]
+    presence.remember(Embedding(header(0), 0, "net", body().box_px, vector))
+    assert not presence.update(Skeletons(header(0, ""), 640, 480, skeletons=(body(),)), None).postures

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes.stick_people import figure, frame, held, pose_m
 
+from har_nodes.fusion.pipeline import Pipeline
 from har_nodes.perception.embeddings import EncoderSettings, PersonEncoder
-from har_nodes.records import COCO_JOINTS, Frame, Header
+from har_nodes.records import COCO_JOINTS, Embedding, Frame, Header
 
 IMAGE = np.zeros((480, 640, 3), np.uint8)
 
@@ -90,6 +91,13 @@ def test_skeletons_of_another_moment_or_camera_are_not_used(encoder):
     skeletons = frame(0, *resting(0))
     for header in (Header(2 * 10**9), Header(0, "other_camera")):
         assert one_look(encoder, replace(skeletons, header=header)) is None
+
+
+def test_tracker_that_names_no_camera_gets_close_and_wide_looks(encoder_weights):
+    pipeline = Pipeline(weights=encoder_weights, parameters={"nodes": "encoder"})
+    pipeline.update(frame(0, *resting(0)))
+    records = pipeline.update(Frame(Header(0, "camera"), IMAGE))
+    assert {one.person_id for one in records if isinstance(one, Embedding)} == {0, 1}
 
 
 @given(st.floats(-2000, 2000), st.floats(0, 30), st.lists(st.sampled_from([0, 1]), min_size=17, max_size=17))

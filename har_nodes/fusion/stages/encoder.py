@@ -106,6 +106,8 @@ class EncoderStage(Stage[EncoderStageSettings]):
         nearest = min(reversed(self._skeletons), key=lambda one: abs(one.header.stamp_ns - stamp_ns))
         while self._skeletons[0] is not nearest:
             self._skeletons.popleft()
+        if not nearest.header.frame_id:  # Another tracker need not name its camera.
+            nearest = replace(nearest, header=Header(nearest.header.stamp_ns, ready.header.frame_id))
         return ready, nearest
 
     def _embed(self, encoder: PersonEncoder, looks: list[Look]) -> list[Embedding]:
