@@ -42,7 +42,7 @@ class Fusion:
 
     def __init__(self, model: Model, book: RecipeBook, settings: FusionSettings | None = None) -> None:
         self._settings = settings or FusionSettings()
-        self.use_model(model)
+        self._recognizer = Recognizer(model, self._settings)
         self.use_book(book)
         self._activities, self._recipes, self._focus = ActivityEpisodes(), RecipeEpisodes(), Focus()
         self._presence = Presence()
@@ -60,7 +60,7 @@ class Fusion:
         return self._recognizer.notes + self._presence.notes
 
     def use_model(self, model: Model) -> None:
-        self._recognizer = Recognizer(model, self._settings)
+        self._recognizer.use_model(model)
 
     def use_book(self, book: RecipeBook) -> None:
         self._scorer = RecipeScorer(book, self._settings)

@@ -30,14 +30,19 @@ class Recognizer:
     """`notes` says what the model had to do without in the latest frame that showed someone."""
 
     def __init__(self, model: Model, settings: DecisionSettings | None = None) -> None:
-        self.model, self.settings = model, settings or DecisionSettings()
+        self.settings = settings or DecisionSettings()
+        self._embeddings: dict[int, Embedding] = {}
+        self.use_model(model)
+
+    def use_model(self, model: Model) -> None:
+        """The latest looks stay, since the next one at someone who is still is seconds away."""
+        self.model = model
         self.notes: tuple[str, ...] = ()
         self._labels = model.labels
         self._reported = np.array([label != BACKGROUND for label in model.activity.labels])
         self._splitter = EvidenceSplitter(model.features, model.activity)
         self._needs = _needed_joints(model.features.joints)
         self._people: dict[int, _Person] = {}
-        self._embeddings: dict[int, Embedding] = {}
         self._input: tuple = ()
 
     def reset(self) -> None:

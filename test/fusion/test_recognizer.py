@@ -8,9 +8,12 @@ from hypothesis import strategies as st
 from scenes.stick_people import changed, clips, figure, frame, perform, pose_m, showing
 
 from har_nodes.classifier.decision import DecisionSettings
+from har_nodes.classifier.model import STARTER, Model
 from har_nodes.errors import HarError
+from har_nodes.fusion.fusion import Fusion
 from har_nodes.fusion.recognizer import MAX_ABSENT_PEOPLE, Recognizer
-from har_nodes.records import EvidenceKind, Header, Objects, Skeletons, State
+from har_nodes.recipes.book import RecipeBook
+from har_nodes.records import Embedding, EvidenceKind, Header, Objects, Skeletons, State
 from har_nodes.training.fit import train
 from har_nodes.training.scoring import answers
 
@@ -145,3 +148,13 @@ def test_what_the_model_cannot_read_is_told(model):
     assert recognizer.notes == ()
     with pytest.raises(HarError, match="cannot read a skeleton of j0, j1"):
         recognizer.update(replace(record, joint_names=tuple(f"j{index}" for index in range(17))), None)
+
+
+def test_a_new_model_goes_on_from_the_last_look():
+    starter, person = Model.load(STARTER), figure(pose_m("calling"))
+    looks, fusion = starter.features.looks, Fusion(starter, RecipeBook.load(None))
+    fusion.update(Embedding(Header(), person.id, looks.encoder, person.box_px, looks.phrase_vectors[0]))
+    before, *_ = fusion.update(frame(0, person))
+    fusion.use_model(starter)
+    after, *_ = fusion.update(frame(0.1, person))
+    np.testing.assert_allclose(after.probabilities, before.probabilities, atol=1e-6)
