@@ -141,12 +141,6 @@ def union(regions: Iterable[Region], shape: tuple[int, ...]) -> np.ndarray:
     return mask
 
 
-def box_overlap(first: np.ndarray, second: np.ndarray) -> float:
-    """Return the intersection of two boxes over their union."""
-    shared = np.prod(np.maximum(np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2]), 0))
-    return float(shared / max(np.prod(first[2:] - first[:2]) + np.prod(second[2:] - second[:2]) - shared, 1))
-
-
 def contrast_with(image: np.ndarray, surface: np.ndarray) -> np.ndarray:
     """Return how much each pixel differs from the nearest one in the mask `surface`."""
     elsewhere = (~surface).view(np.uint8)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from har_nodes.boxes import iou
 from har_nodes.counter.naming.classes import TABLEWARE, counter_name, is_credible
 from har_nodes.counter.naming.cutout import cut_out
 from har_nodes.counter.naming.gallery import Gallery, Segment
 from har_nodes.counter.naming.vocabulary import GROCERIES
-from har_nodes.counter.regions import Region, box_overlap
+from har_nodes.counter.regions import Region
 from har_nodes.fusion.router import Router
 from har_nodes.fusion.stages.counter_encoder import CounterEncoder
 from har_nodes.fusion.stages.motion import MotionStage
@@ -125,8 +126,7 @@ class Examiner:
         fits = {
             counter_name(x.name): fit * x.probability
             for x in sorted(found, key=lambda x: x.probability)
-            if is_credible(x.name, x.probability)
-            and (fit := box_overlap(x.box_px, view.box_px)) > _LEAST_OVERLAP
+            if is_credible(x.name, x.probability) and (fit := iou(x.box_px, view.box_px)) > _LEAST_OVERLAP
         }
         return max(filter(None, fits), key=fits.__getitem__, default="")
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from har_nodes.boxes import iou
 from har_nodes.counter.actions.context import CounterContext
 from har_nodes.counter.actions.inventory import Inventory, Item, best_match, colors_of, has_colors
 from har_nodes.counter.background.survey import has_shape, object_sized, thing_in
-from har_nodes.counter.regions import Region, box_overlap, filled, grow, regions_of
+from har_nodes.counter.regions import Region, filled, grow, regions_of
 from har_nodes.counter.thresholds import (
     BARELY,
     COMPACT,
@@ -118,7 +119,7 @@ def _whole_of(context: CounterContext, inventory: Inventory, seen: Item) -> Item
     """Return the object that `seen` is more of, or that it is in other light."""
     for item in inventory.standing:
         least = NEARLY_ALL if item.placed_s is None else MOSTLY
-        same = box_overlap(item.region.box, seen.region.box) > least and context.shows(item)
+        same = iou(item.region.box, seen.region.box) > least and context.shows(item)
         if (same or _is_settling(item, seen)) and seen.name in ("", item.name):
             return item
     return None
@@ -150,9 +151,7 @@ def _origin(context: CounterContext, inventory: Inventory, arrival: Arrival, see
         lifted += _gone_from(context, earlier, regions_of(grow(vacated, -1), MIN_AREA_PX))
     # A glass that was filled has other colors, but the same outline.
     in_place = (
-        x
-        for x in lifted
-        if box_overlap(x.region.box, region.box) > NEARLY_ALL and not _holders(inventory, region)
+        x for x in lifted if iou(x.region.box, region.box) > NEARLY_ALL and not _holders(inventory, region)
     )
     limit = 1.0 if seen.name or distinct or (shaped and not arrival.attached) else LOOK_ALIKE
     if known := best_match(lifted, seen, limit) or best_match(in_place, seen, math.inf):

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from har_nodes.boxes import iou
 from har_nodes.counter.actions.arrivals import Arrival, arrive, released, stands_out
 from har_nodes.counter.actions.context import CounterContext
 from har_nodes.counter.actions.inventory import Inventory, Item, colors_of
 from har_nodes.counter.background.survey import has_shape, object_sized
-from har_nodes.counter.regions import Region, box_overlap, grow, regions_of, standing_out, union
+from har_nodes.counter.regions import Region, grow, regions_of, standing_out, union
 from har_nodes.counter.thresholds import (
     BARELY,
     LANDING_S,
@@ -66,7 +67,7 @@ def _judge(
         return
     body = scene.body_of(parts[0])
     if edges.left:
-        outlines_it = any(box_overlap(item.region.box, body.box) > MOSTLY for item in items)
+        outlines_it = any(iou(item.region.box, body.box) > MOSTLY for item in items)
         if outlines_it or not light:
             _depart(context, inventory, zone, body, items)
         return
@@ -102,7 +103,7 @@ def _depart(
         inventory.add(gone[0])
     for item in gone:
         # The shape that is left behind is a better outline than a survey's or a detector's.
-        if len(gone) == 1 and box_overlap(item.region.box, body.box) > MOSTLY:
+        if len(gone) == 1 and iou(item.region.box, body.box) > MOSTLY:
             item.region, item.doubtful = body, item.doubtful and not plain
         _lift(context, item)
     memory.no_object |= zone.mask & enclosed

@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from har_nodes.body import BONES_M, part
+from har_nodes.boxes import iou
 from har_nodes.counter.naming.classes import LIVING, ON_A_WALL, counter_name, is_credible
-from har_nodes.counter.regions import Region, box_overlap
+from har_nodes.counter.regions import Region
 from har_nodes.counter.thresholds import OBJECTS_LAST_S, SAME_BOX, SKELETONS_LAST_S
 from har_nodes.records import SEEN, Objects, Skeleton, Skeletons
 
@@ -73,7 +74,7 @@ class RecentDetections:
 
     def at(self, region: Region, stamp_s: float) -> Detection | None:
         """Return the recent detection that fits `region` best, of any class."""
-        fits = {each: box_overlap(each.box, region.box) for each in self._recent(stamp_s, 3)}
+        fits = {each: iou(each.box, region.box) for each in self._recent(stamp_s, 3)}
         close = [each for each, fit in fits.items() if fit > SAME_BOX]
         return max(close, key=lambda each: (each.stamp_s, fits[each] * each.probability), default=None)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from har_nodes.boxes import iou
 from har_nodes.counter.actions.context import CounterContext
 from har_nodes.counter.actions.inventory import Inventory, Item, colors_of
 from har_nodes.counter.background.survey import (
@@ -13,7 +14,7 @@ from har_nodes.counter.background.survey import (
     thing_in,
 )
 from har_nodes.counter.naming.classes import counter_name
-from har_nodes.counter.regions import Region, box_overlap, grow
+from har_nodes.counter.regions import Region, grow
 from har_nodes.counter.thresholds import (
     GAP_PX,
     MIN_AREA_PX,
@@ -34,9 +35,7 @@ def take_detections(context: CounterContext, inventory: Inventory) -> None:
             continue
         name = counter_name(detection.class_name)
         fits = {
-            item: box_overlap(item.region.box, detection.box)
-            for item in inventory.standing
-            if item.id or item.name
+            item: iou(item.region.box, detection.box) for item in inventory.standing if item.id or item.name
         }
         known = max(fits, key=fits.__getitem__, default=None)
         if known and fits[known] > SAME_BOX:
