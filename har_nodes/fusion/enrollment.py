@@ -1,6 +1,6 @@
 """An object's views for enrollment, from photos or from the times it is set down, and what they look like."""
 
-from collections import Counter as Tally
+import collections
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -132,7 +132,7 @@ class Examiner:
 
 
 def _commonest(names: Iterable[str]) -> str:
-    return Tally(names).most_common(1)[0][0]
+    return collections.Counter(names).most_common(1)[0][0]
 
 
 def _has_detector(weights: Path | None) -> bool:

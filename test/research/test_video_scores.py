@@ -14,7 +14,7 @@ from har_nodes.records import Activity, Header, State
 from har_nodes.research.benchmarks.video import figures, tally
 from har_nodes.research.datasets.video_list import ListedVideo, read_video_list
 from har_nodes.research.starter.build import Choice, Fitting
-from har_nodes.research.starter.rows import ACTIVE_VIDEO, CLASSES, FOLDS, IDLE_VIDEO, PHOTO, Rows
+from har_nodes.research.starter.rows import ACTIVE_VIDEO, CLASSES, FOLDS, IDLE_VIDEO, PHOTO, LabelledRows
 
 SIP, GLANCE = Span(10, 12.5, "drinking"), Span(0, 2, "using_laptop")
 
@@ -87,7 +87,7 @@ def test_the_fitted_confidence_holds_on_new_rows_and_few_are_wrong():
         x = (centers[indices] + random.normal(size=(count, features.size))).astype(np.float32)
         labels, right = np.array(CLASSES)[indices], np.eye(len(CLASSES), dtype=bool)[indices]
         sources = np.where(np.arange(count) % 2, PHOTO, np.where(right[:, -1], IDLE_VIDEO, ACTIVE_VIDEO))
-        return Rows(x, labels, sources, np.arange(count) % FOLDS, np.full(count, 1 / count), right)
+        return LabelledRows(x, labels, sources, np.arange(count) % FOLDS, np.full(count, 1 / count), right)
 
     sound, crippled = Choice((1, 1), 0.001, 0.001), Choice((1, 1), 5, 5)
     fitting, new = Fitting(features, rows(4000), [crippled, sound]), rows(4000)

@@ -16,7 +16,7 @@ from har_nodes.perception.networks.weights import (
     ENCODER_SOURCE,
     TOKENIZER,
     YOLO_TASKS,
-    Description,
+    NetworkDescription,
     Task,
     network_path,
 )
@@ -30,7 +30,7 @@ def export_encoder(checkpoint: Path, folder: Path) -> Task:
     siglip.export(checkpoint, folder)
     with storage.replacing(folder / TOKENIZER) as tokenizer:
         shutil.copyfile(checkpoint.with_name("tokenizer.model"), tokenizer)
-    description = Description(source=ENCODER_SOURCE, sha256=ENCODER_SHA256[checkpoint.name])
+    description = NetworkDescription(source=ENCODER_SOURCE, sha256=ENCODER_SHA256[checkpoint.name])
     with storage.replacing(network_path(folder, "encoder").with_suffix(".json")) as facts:
         facts.write_text(description.model_dump_json(indent=1), encoding="utf-8")
     return "encoder"
@@ -59,7 +59,7 @@ def export_yolo(checkpoint: Path, folder: Path) -> Task:
             graph.graph.output.append(
                 onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None] * 4)
             )
-    description = Description(
+    description = NetworkDescription(
         source=checkpoint.name,
         sha256=hashlib.sha256(content).hexdigest(),
         class_names=tuple(canonical_name(yolo.names[index]) for index in sorted(yolo.names)),

@@ -37,7 +37,7 @@ toothbrush
 """
 
 
-class Description(BaseModel, frozen=True, defer_build=True):
+class NetworkDescription(BaseModel, frozen=True, defer_build=True):
     """What `<task>.json` says about `<task>.onnx`."""
 
     version: Literal[1] = 1
@@ -59,13 +59,13 @@ def network_path(folder: Path, task: Task) -> Path:
     return folder / f"{task}.onnx"
 
 
-def describe(folder: Path, task: Task) -> Description:
+def describe(folder: Path, task: Task) -> NetworkDescription:
     """Return the description of the network for `task`, or name the command that gets one."""
     path = network_path(folder, task)
     if not (path.is_file() and path.with_suffix(".json").is_file()):
         raise HarError(f"no {task} network in {folder}: run `{_command_that_fills(path)}`")
     try:
-        return Description.model_validate_json(path.with_suffix(".json").read_bytes())
+        return NetworkDescription.model_validate_json(path.with_suffix(".json").read_bytes())
     except ValidationError:
         raise damaged(path.with_suffix(".json")) from None
 

@@ -19,7 +19,7 @@ from har_nodes.records import COCO_JOINTS
 from har_nodes.research.datasets.cad60 import read_cad60
 from har_nodes.research.datasets.msr import read_msr
 from har_nodes.research.posture.bodies import Body, recorded_body
-from har_nodes.research.posture.examples import Examples
+from har_nodes.research.posture.examples import LabelledCrops
 from har_nodes.research.posture.stances import restaged
 from har_nodes.research.posture.virtual_camera import BODY_RATE_HZ, VirtualCamera
 from har_nodes.training.fit import Options, fit_head
@@ -89,7 +89,7 @@ _BIAS = 0.3
 
 def build_posture_model(data: Path, weights: Path | None) -> PostureModel:
     encoder = load_encoder(weights, RuntimeSettings())
-    examples = tqdm(Examples(data, weights), "Looking", disable=None, leave=False)
+    examples = tqdm(LabelledCrops(data, weights), "Looking", disable=None, leave=False)
     vectors, labels = zip(*((encoder.embed(one.crop_bgr), one.labels) for one in examples), strict=True)
     looks = fit_looks(np.array(vectors), labels, word_weights(weights))
     return PostureModel(*fit_poses(data), encoder.description.id, *looks)

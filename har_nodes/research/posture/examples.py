@@ -61,7 +61,7 @@ _STEPS_S = {"upright": 1.3, "lying": 0.8, "": 6.0}
 _MOST_PER_CLIP = 5
 
 
-class Example(NamedTuple):
+class LabelledCrop(NamedTuple):
     """`labels` are the classes that it may be. Examples of one group show the same person or room."""
 
     crop_bgr: np.ndarray
@@ -76,12 +76,12 @@ class _Room(NamedTuple):
     group: str
 
 
-class Examples:
+class LabelledCrops:
     def __init__(self, data: Path, weights: Path | None) -> None:
         self._data, self._finder = data, SkeletonFinder(weights, SkeletonSettings())
         self._network = Network(weights, "pose", RuntimeSettings(runtime="onnxruntime"))
 
-    def __iter__(self) -> Iterator[Example]:
+    def __iter__(self) -> Iterator[LabelledCrop]:
         rooms: list[_Room] = []
         for seed, video in enumerate(read_video_list(self._data / "video")):
             views = list(self._views(video))
@@ -115,7 +115,7 @@ class Examples:
             if boxes := boxes or self._figures(frame.image_bgr, 0.5):
                 yield _Room(frame.image_bgr, boxes, labels, video.person)
 
-    def _of_photos(self) -> Iterator[Example]:
+    def _of_photos(self) -> Iterator[LabelledCrop]:
         photos = [
             (image, labels) for name, (labels, most) in _STILLS.items() for image in self._stills(name, most)
         ]
@@ -138,9 +138,9 @@ class Examples:
             box_px = next(iter(self._figures(image, 0.2)), np.array([0, 0, *image.shape[1::-1]], float))
             crop = _wide(image, box_px)
             crop = degraded(Frame(Header(), crop), seed).image_bgr if seed % 2 else crop
-            yield Example(crop, labels, f"photo {seed}")
+            yield LabelledCrop(crop, labels, f"photo {seed}")
             if seed % 10 == 0 and set(labels) <= set(UPRIGHT):
-                yield Example(crop[::-1, ::-1].copy(), ("upside_down",), f"photo {seed}")
+                yield LabelledCrop(crop[::-1, ::-1].copy(), ("upside_down",), f"photo {seed}")
 
     def _files(self, folder: str, pattern: str) -> list[Path]:
         with reading(self._data / folder, folder):
@@ -158,7 +158,7 @@ class Examples:
                 cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR) for file in files if file
             ]
 
-    def _of_pictures(self, rooms: Sequence[_Room]) -> Iterator[Example]:
+    def _of_pictures(self, rooms: Sequence[_Room]) -> Iterator[LabelledCrop]:
         """Hang photos and video frames in the rooms. Whoever is in the room stays a person beside them."""
         names = ("calling", "drinking", "eating", "texting", "sitting", "sleeping", "using_laptop")
         photos = [image for name in names for image in self._stills(name, 60)]
@@ -181,12 +181,12 @@ class Examples:
             ]
             if inside:
                 made += 1
-                yield Example(
+                yield LabelledCrop(
                     _wide(image, inside[0], inside + room.people_px * (made % 2)), ("picture",), room.group
                 )
                 if made % 2 == 0:  # The pose network does not find every picture.
                     beside = _wide(image, room.people_px[0], inside if made % 4 else [])
-                    yield Example(beside, room.labels, room.group)
+                    yield LabelledCrop(beside, room.labels, room.group)
             if made == _PICTURES:
                 return
 
@@ -213,7 +213,7 @@ def hung(
     return image, np.array([left, top, left + size_px[0], top + size_px[1]], float)
 
 
-def _of_clip(views: Sequence[_Room], rng: np.random.Generator) -> Iterator[Example]:
+def _of_clip(views: Sequence[_Room], rng: np.random.Generator) -> Iterator[LabelledCrop]:
     if not views:
         return
     is_labelled = views[0].labels != PEOPLE
@@ -222,20 +222,20 @@ def _of_clip(views: Sequence[_Room], rng: np.random.Generator) -> Iterator[Examp
         most = _MOST_PER_CLIP if is_labelled else 1 + (len(alike) > 2)
         for index in np.unique(np.linspace(len(alike) - 1, 0, most).astype(int)):
             image, (box_px, *_), _, group = alike[index]
-            yield Example(_wide(image, box_px), labels, group)
+            yield LabelledCrop(_wide(image, box_px), labels, group)
     image, people_px, labels, group = views[-1]
     floors_px = floor_boxes(np.array(image.shape[1::-1]))
     if labels[0] in LYING:
         floor_px = max(floors_px, key=lambda box_px: overlap(box_px, people_px[0]))
-        yield Example(wide_crop(image, floor_px), labels, group)
+        yield LabelledCrop(wide_crop(image, floor_px), labels, group)
     image, people_px, labels, _ = views[rng.integers(len(views))]
     if labels[0] not in LYING and rng.random() < 0.7:
-        yield Example(_wide(image, people_px[0])[::-1, ::-1].copy(), ("upside_down",), group)
+        yield LabelledCrop(_wide(image, people_px[0])[::-1, ::-1].copy(), ("upside_down",), group)
     size_px = np.array(image.shape[1::-1])
     places_px = floors_px + [around(np.tile(size_px * rng.random(2), 2), size_px) for _ in range(8)]
     empty = [place for place in places_px if all(overlap(place, box_px) < 0.02 for box_px in people_px)]
     for place_px in empty[: 3 if is_labelled else 1]:
-        yield Example(wide_crop(image, place_px), ("nobody",), group)
+        yield LabelledCrop(wide_crop(image, place_px), ("nobody",), group)
 
 
 def _wide(image_bgr: np.ndarray, box_px: np.ndarray, others_px: Sequence[np.ndarray] = ()) -> np.ndarray:

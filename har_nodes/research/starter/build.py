@@ -16,7 +16,15 @@ from har_nodes.classifier.head import BACKGROUND, Head
 from har_nodes.classifier.model import Model
 from har_nodes.classifier.statistics import Statistics
 from har_nodes.research.starter.calibration import calibration, log_loss
-from har_nodes.research.starter.rows import ACTIVE_VIDEO, CLASSES, FOLDS, IDLE_VIDEO, PHOTO, Material, Rows
+from har_nodes.research.starter.rows import (
+    ACTIVE_VIDEO,
+    CLASSES,
+    FOLDS,
+    IDLE_VIDEO,
+    PHOTO,
+    LabelledRows,
+    Material,
+)
 from har_nodes.solver.gram import Gram
 from har_nodes.training.examples import Examples, local_means, with_examples
 from har_nodes.training.problem import Problem
@@ -48,7 +56,7 @@ def build_starter(data: Path, weights: Path | None) -> Model:
 class Fitting:
     """Solves Eq. (5) without each fold in turn, for each of `choices`."""
 
-    def __init__(self, features: Features, rows: Rows, choices: Collection[Choice] = CHOICES) -> None:
+    def __init__(self, features: Features, rows: LabelledRows, choices: Collection[Choice] = CHOICES) -> None:
         self._features, self._rows = features, rows
         self._heads: dict[Choice, list[Head]] = {choice: [] for choice in choices}
         self._sums = [self._summed(rows.at(rows.folds == fold)) for fold in range(FOLDS)]
@@ -78,7 +86,7 @@ class Fitting:
         choice, fields = self._choose(set(range(FOLDS)) - {fold})
         return Model(self._features, replace(self._heads[choice][fold], **fields))
 
-    def _summed(self, rows: Rows) -> list[Gram]:
+    def _summed(self, rows: LabelledRows) -> list[Gram]:
         """Return the sums of the idle video, of the active video, and of the rest."""
         kinds = [rows.sources == IDLE_VIDEO, rows.sources == ACTIVE_VIDEO]
         sums = [Gram.zeros(self._features.size, len(CLASSES)) for _ in range(3)]
@@ -122,7 +130,7 @@ class Fitting:
         return choice, calibration(scores[choice][~photo], right[~photo])
 
 
-def _with_examples(head: Head, rows: Rows) -> Head:
+def _with_examples(head: Head, rows: LabelledRows) -> Head:
     """Photos of no activity are left out: many show things that a user may want to teach.
 
     Video that only may show an activity counts as that activity, and not at all if the head lacks it.

@@ -44,7 +44,7 @@ _UNCLEAR_WITHIN_S = 1.0
 _MIXED_SHARE = 0.6
 
 
-class Rows(NamedTuple):
+class LabelledRows(NamedTuple):
     """A label's photos weigh 1 together, and so does each kind of video."""
 
     x: np.ndarray  # (N, d)
@@ -54,8 +54,8 @@ class Rows(NamedTuple):
     weights: np.ndarray
     right: np.ndarray  # (N, CLASSES): the answers that are no error. None where nobody can tell.
 
-    def at(self, rows: np.ndarray) -> "Rows":
-        return Rows(*(column[rows] for column in self))
+    def at(self, rows: np.ndarray) -> "LabelledRows":
+        return LabelledRows(*(column[rows] for column in self))
 
 
 class Material:
@@ -80,12 +80,12 @@ class Material:
         idle = video.at((video.sources == IDLE_VIDEO) & (video.weights > 0))
         self.rows = _joined([photos, video, _mixed(self.features, photos, idle), _waves(self.features, idle)])
 
-    def _photo_rows(self) -> Rows:
+    def _photo_rows(self) -> LabelledRows:
         clips = [*self.photos, *self.short_clips]
         found = [(clip, x[-1]) for clip in clips if len(x := clip_rows(self.features, clip).x)]
         labels = np.array([clip.label for clip, _ in found])
         counts = Counter(labels)
-        return Rows(
+        return LabelledRows(
             np.array([x for _, x in found]),
             labels,
             np.full(len(labels), PHOTO),
@@ -94,7 +94,7 @@ class Material:
             labels[:, None] == np.array(CLASSES),
         )
 
-    def _video_rows(self, video: ListedVideo, clip: Clip) -> Rows:
+    def _video_rows(self, video: ListedVideo, clip: Clip) -> LabelledRows:
         """A label's rows in one clip weigh the square root of their number. Unclear rows weigh nothing."""
         x, stamps_s = clip_rows(self.features, clip)
         looked = x[:, columns_of(self.features, AGE)][:, 0] < 0.5
@@ -117,7 +117,7 @@ class Material:
             np.where(right[:, -1], IDLE_VIDEO, ACTIVE_VIDEO),
             np.full(len(x), self.folds[video.person]),
         )
-        return Rows(x, np.array(CLASSES)[indices], sources, folds, weights, right & video.labelled)
+        return LabelledRows(x, np.array(CLASSES)[indices], sources, folds, weights, right & video.labelled)
 
 
 def photo_fold(clip: Clip) -> int:
@@ -149,17 +149,17 @@ def _embeddings(clips: Sequence[Clip]) -> Iterator[Embedding]:
     return (record for clip in clips for record in clip.observations if isinstance(record, Embedding))
 
 
-def _joined(parts: Sequence[Rows]) -> Rows:
-    return Rows(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: Sequence[LabelledRows]) -> LabelledRows:
+    return LabelledRows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _balanced(clips: Sequence[Rows]) -> Rows:
+def _balanced(clips: Sequence[LabelledRows]) -> LabelledRows:
     rows = _joined(clips)
     idle = (rows.labels == BACKGROUND).astype(int)
     return rows._replace(weights=rows.weights / np.bincount(idle, rows.weights)[idle])
 
 
-def _mixed(features: DefaultFeatures, photos: Rows, idle: Rows) -> Rows:
+def _mixed(features: DefaultFeatures, photos: LabelledRows, idle: LabelledRows) -> LabelledRows:
     """Return each photo with the look of an idle frame of its fold, plus what sets the photo apart.
 
     Most labels have no video, and would otherwise be known only as they look on the web.
@@ -178,7 +178,7 @@ def _mixed(features: DefaultFeatures, photos: Rows, idle: Rows) -> Rows:
     return _made(photos._replace(x=x, weights=photos.weights / 2))
 
 
-def _waves(features: DefaultFeatures, idle: Rows) -> Rows:
+def _waves(features: DefaultFeatures, idle: LabelledRows) -> LabelledRows:
     """Return the idle rows with a raised hand that swings, which is a wave whatever the last look showed.
 
     The photos show a wave without its motion, and the video shows none.
@@ -189,5 +189,5 @@ def _waves(features: DefaultFeatures, idle: Rows) -> Rows:
     return _made(idle._replace(x=x, labels=np.full(len(x), "waving")))
 
 
-def _made(rows: Rows) -> Rows:
+def _made(rows: LabelledRows) -> LabelledRows:
     return rows._replace(sources=np.full(len(rows.x), MADE), right=np.zeros_like(rows.right))
