@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from har_nodes.records import Counter
+from har_nodes.records import Counter, Embedding
 
 SMALLEST_STEP_NS = 1_000_000
 DEAD_AFTER_NS = 1_000_000_000
@@ -68,7 +68,9 @@ class LiveClock(StampClock):
 
 
 def restamped(record: Any, clock: StampClock, arrival_ns: int) -> Any:
-    """Return `record` with its stamp repaired, if it needs that."""
+    """Return `record` with its stamp repaired, if it needs that. Looks at one image rightly share theirs."""
+    if isinstance(record, Embedding):
+        return record
     stamp_ns = clock.update(record.header.stamp_ns, arrival_ns)
     if stamp_ns == record.header.stamp_ns:
         return record

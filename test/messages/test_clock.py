@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from har_nodes.messages.clock import LiveClock, StampClock
+from har_nodes.messages.clock import LiveClock, StampClock, restamped
+from har_nodes.records import Embedding, Header
 
 
 def repaired_ms(stamps_ms, arrivals_ms):
@@ -42,3 +43,8 @@ def test_stamps_that_never_go_back_give_a_time_that_always_advances(steps):
         stamp * kept for stamp, (_, kept, _) in zip(accumulate(s[0] for s in steps), steps, strict=True)
     ]
     assert all(a < b for a, b in pairwise(repaired_ms(stamps_ms, accumulate(s[2] for s in steps))))
+
+
+def test_two_looks_at_one_image_keep_its_stamp():
+    clock, look = LiveClock(), Embedding(Header(10**9))
+    assert [restamped(look, clock, arrival_ns).header for arrival_ns in (0, 10**8)] == [look.header] * 2
