@@ -39,9 +39,10 @@ def taught_model_path() -> Path:
 
 
 def default_model_path() -> Path:
-    """Return the taught model if there is one, else the starter."""
+    """Return the taught model, or the starter if there is none or every lesson on it was taken back."""
     taught = taught_model_path()
-    return taught if taught.exists() else STARTER
+    about = storage.stored_facts(taught).get("about", {})
+    return taught if taught.exists() and (about.get("taught"), about.get("base")) != ([], "") else STARTER
 
 
 @dataclass(frozen=True, eq=False)

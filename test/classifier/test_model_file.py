@@ -52,6 +52,11 @@ def test_the_taught_model_comes_before_the_starter(model, har_home):
     assert Model.load(None).labels == ("resting", "calling", "waving")
 
 
+def test_a_copy_of_an_earlier_starter_without_lessons_does_not_hide_the_bundled_one(model, har_home):
+    replace(model, about={"taught": [], "base": ""}).save(har_home / "model.npz")
+    assert default_model_path() == storage.BUNDLED / "starter.npz"
+
+
 @pytest.mark.parametrize(
     "damage",
     [
