@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from har_nodes.recordings.spans import Span
 
 _BUNDLED_STORY = """\
-RECORDED: the person. Skeletons and objects, without pixels, that our nodes computed from home videos
-          (GMDCSA24, Alam et al., MIT) play into the real fusion node. The model never trained on them.
-          The true labels are that data set's own, which leave gaps. Of their activities the model knows
-          only eating, so for reading, exercising and falling the right answer is "unknown".
+RECORDED: the person. Skeletons, objects and embeddings, without pixels, that our nodes computed from home
+          videos (GMDCSA24, Alam et al., MIT) play into the real fusion node. The bundled models also learned
+          from them. The true labels are that data set's own, which leave gaps. Exercising and falling are
+          none of the model's activities, so for them the right answer is "unknown".
 DRAWN:    the counter. Images of a drawn arm that makes cereal play into the real motion node.
           The milk is not there at first."""
 
