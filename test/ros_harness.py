@@ -250,7 +250,8 @@ class Graph:
             if before:
                 before(header)
             image = next(endless).copy()
-            image[:2, :2] = 0 if frozen else len(stamps) % 7 * 6
+            if not frozen:
+                image[:2, :2] = len(stamps) % 7 * 6
             publisher.publish(build(header, image))
 
         def end():

@@ -70,7 +70,7 @@ def test_each_preset_gets_its_color_and_depth(graph, name):
     topics = PRESETS[name]
     with (
         depth_beside(graph, topics.depth_topic) as depth,
-        graph.filming(topics.color_topic, [GRAY], 30, before=depth) as stamps,
+        graph.filming(topics.color_topic, [GRAY], 30, before=depth, frozen=True) as stamps,
         watching(preset=name) as watch,
     ):
         frame = watch.frame(lambda frame: frame.depth_m is not None or not topics.depth_topic)
@@ -132,7 +132,7 @@ def test_silence_is_explained_as_its_cause_changes(graph):
 
 def test_compressed_transport_reads_the_compressed_copy(graph):
     with (
-        graph.filming("camera/image_raw/compressed", [GRAY], 30),
+        graph.filming("camera/image_raw/compressed", [GRAY], 30, frozen=True),
         watching(preset="turtlebot3", transport="compressed") as watch,
     ):
         assert watch.frame().image_bgr == pytest.approx(GRAY, abs=2)

@@ -101,5 +101,5 @@ def test_one_recording_gives_the_same_features_and_labels_in_training_replay_and
         until(lambda record=record: any(answer.header == record.header for answer in live))
     for answers in (replayed, live):
         answers = [answer for answer in answers if answer.person_id]
-        assert [answer.label for answer in answers] == ["flying"] * len(x)
+        assert [answer.label for answer in answers] == [""] * 8 + ["flying"] * (len(x) - 8)  # After 0.7 s.
         assert np.array([answer.probabilities for answer in answers]) == pytest.approx(trained, rel=1e-3)

@@ -40,6 +40,8 @@ def within(spans: tuple[Span, ...], label: str, stamps_s: np.ndarray, slack_s: f
 def read_video_list(folder: Path) -> list[ListedVideo]:
     """Read `folder`/video.csv, whose cells are like "drinking 0-9.3; ~texting 3-8", or "none"."""
     path = folder / "video.csv"
+    if not path.is_file():
+        raise HarError(f"{folder} has no video.csv, as docs/data.md lays it out")
     text = table_text(path)
     for delimiter in ",;\t|":
         with reading(folder, "a list of videos"):
