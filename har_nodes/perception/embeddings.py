@@ -119,7 +119,7 @@ def _same_view(header: Header, other: Header, within_s: float = math.inf) -> boo
     return header.frame_id == other.frame_id and abs(header.stamp_s - other.stamp_s) <= within_s
 
 
-def _scale(frame: Frame, skeletons: Skeletons) -> np.ndarray:
+def frame_scale(frame: Frame, skeletons: Skeletons) -> np.ndarray:
     """Return the frame's pixels for each of the skeletons', across and down."""
     size_px = np.array(frame.image_bgr.shape[1::-1])
     return size_px / np.where(skeletons.image_width, (skeletons.image_width, skeletons.image_height), size_px)
@@ -133,7 +133,7 @@ def _crop(frame: Frame, box_px: np.ndarray, skeletons: Skeletons, person_id: int
         return crop
     others, own = np.zeros((2, *crop.shape[:2]), bool)
     for one in skeletons.skeletons:
-        corners_px = np.nan_to_num(one.box_px.reshape(2, 2) * _scale(frame, skeletons)) - box_px[:2]
+        corners_px = np.nan_to_num(one.box_px.reshape(2, 2) * frame_scale(frame, skeletons)) - box_px[:2]
         if one.id == person_id:
             corners_px += _OWN_MARGIN * (right - left) * np.array([[-1], [1]])
         (left_px, top_px), (right_px, bottom_px) = corners_px.clip(0, crop.shape[1::-1]).astype(int)
@@ -146,7 +146,7 @@ def _appearance(
 ) -> _Appearance | None:
     """Crop a square around the head, arms and hips, or around the whole box where those say too little."""
     size_px = np.array(frame.image_bgr.shape[1::-1])
-    scale = _scale(frame, skeletons)
+    scale = frame_scale(frame, skeletons)
     joints_px = np.full((len(skeletons.joint_names), 2), np.nan)
     if len(person.joints_px) == len(person.joint_confidences) == len(joints_px):
         upper = [part(joint_name(name)) not in _LEG_PARTS for name in skeletons.joint_names]

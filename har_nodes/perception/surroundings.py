@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from har_nodes.boxes import area, overlap, rise, width_per_height
-from har_nodes.perception.embeddings import Look
+from har_nodes.perception.embeddings import Look, frame_scale
 from har_nodes.perception.foreground import cells_of, changed
 from har_nodes.records import Frame, Header, Skeletons
 
@@ -171,8 +171,7 @@ class SurroundingsSchedule:
             return None
         now_s, size_px = frame.header.stamp_s, np.array(frame.image_bgr.shape[1::-1])
         self._first_s = min(self._first_s, now_s)
-        given_px = (skeletons.image_width, skeletons.image_height)
-        scale = np.tile(size_px / np.where(skeletons.image_width, given_px, size_px), 2)
+        scale = np.tile(frame_scale(frame, skeletons), 2)
         boxes = {one.id: one.box_px * scale for one in skeletons.skeletons if 0 < area(one.box_px) < math.inf}
         self._figures = {key: self._figures.get(key) or _Figure(box, now_s) for key, box in boxes.items()}
         held = {one.id for one in skeletons.skeletons if one.confidence == 0}

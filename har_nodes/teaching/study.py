@@ -13,7 +13,7 @@ from har_nodes.classifier.features.tracks import Features, columns_of
 from har_nodes.classifier.head import BACKGROUND
 from har_nodes.errors import HarError
 from har_nodes.perception.networks import weights as networks
-from har_nodes.perception.networks.words import embed_words
+from har_nodes.perception.networks.words import embed_phrases
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import Skeletons
 from har_nodes.training.cache import Seen
@@ -92,7 +92,7 @@ def described(features: Features, texts: Sequence[str], weights: Path | None) ->
     )
     if present != wanted:
         raise HarError(f"this model knows the encoder {wanted}, but the weights folder has {present}")
-    vectors = embed_words([f"a photo of a person {text.rstrip('.')}." for text in texts], weights)
+    vectors = embed_phrases(texts, weights)
     return Description(" or ".join(texts)[:80], vectors, 0.0)
 
 

@@ -35,6 +35,11 @@ def embed_words(texts: Sequence[str], weights_path: Path | None = None) -> np.nd
     return np.array([vectors[text] for text in texts], np.float32).reshape(-1, EMBEDDING_SIZE)
 
 
+def embed_phrases(phrases: Sequence[str], weights_path: Path | None = None) -> np.ndarray:
+    """Embed what a person does. Descriptions are weighed against the starter's phrases: both read alike."""
+    return embed_words([f"a photo of a person {phrase.rstrip('.')}." for phrase in phrases], weights_path)
+
+
 def _in_a_process(texts: Sequence[str], folder: Path) -> np.ndarray:
     command = [sys.executable, "-m", __name__, str(folder)]
     done = subprocess.run(command, input=json.dumps(texts), capture_output=True, text=True, check=False)

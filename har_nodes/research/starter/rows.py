@@ -16,7 +16,7 @@ from har_nodes.classifier.features.looks import AGE, ATTRIBUTES, EMBEDDING, PHRA
 from har_nodes.classifier.features.tracks import columns_of
 from har_nodes.classifier.head import BACKGROUND
 from har_nodes.errors import HarError
-from har_nodes.perception.networks.words import embed_words
+from har_nodes.perception.networks.words import embed_phrases
 from har_nodes.recordings.clips import Clip
 from har_nodes.records import COCO_JOINTS, Embedding
 from har_nodes.research.benchmarks.video import EXCUSED_WITHIN_S, observe
@@ -141,7 +141,7 @@ def _looks(photos: Sequence[Clip], videos: Sequence[Clip], weights: Path | None)
     mean = np.mean([np.mean([one.vector for one in looks], axis=0) for looks in both], axis=0)
     headings = yaml.safe_load((BUNDLED / "phrases.yaml").read_text("utf-8"))
     phrases = tuple(phrase for listed in headings.values() for phrase in listed)
-    vectors = embed_words([f"a photo of a person {phrase}." for phrase in phrases], weights)
+    vectors = embed_phrases(phrases, weights)
     return Looks(both[0][0].network, mean, phrases, vectors)
 
 
