@@ -32,6 +32,11 @@ def to_fields(record: Any) -> dict[str, Any]:
 
 def from_fields(record_type: type, fields: Any, stamp_ns: int = 0) -> Any:
     """Return the checked record; a field that is left out, or null, takes its default."""
+    with np.errstate(over="ignore"):
+        return _read_record(record_type, fields, stamp_ns)
+
+
+def _read_record(record_type: type, fields: Any, stamp_ns: int) -> Any:
     readers = _readers(record_type)
     values = {}
     for name, value in _expect(dict, fields).items():
@@ -112,8 +117,7 @@ def _read_float(value: Any) -> float:
 
 def _read_numbers(shape: tuple[int, ...], value: Any) -> np.ndarray:
     try:
-        with np.errstate(over="ignore"):
-            return read_array(shape, _expect(list, value))
+        return read_array(shape, _expect(list, value))
     except (TypeError, ValueError, OverflowError):
         raise HarError("not a list of numbers") from None
 
@@ -132,9 +136,9 @@ def _field_reader(field: Field) -> Callable[[Any, int], Any]:
         case Kind.HEADER:
             return _read_header
         case Kind.RECORD:
-            return partial(from_fields, field.detail)
+            return partial(_read_record, field.detail)
         case Kind.RECORDS:
-            return lambda items, at: _read_items(partial(from_fields, field.detail, stamp_ns=at), items)
+            return lambda items, at: _read_items(partial(_read_record, field.detail, stamp_ns=at), items)
         case Kind.CONSTANT:
             read = partial(read_constant, field.detail)
         case Kind.ARRAY:

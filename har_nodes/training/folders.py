@@ -1,5 +1,6 @@
 """A user's labelled data: a subfolder for each label, and long recordings beside a CSV of spans."""
 
+import math
 import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -16,9 +17,10 @@ from har_nodes.recordings.sources import source_kind
 from har_nodes.recordings.spans import Span, read_spans
 from har_nodes.records import Objects, Skeletons
 from har_nodes.training.cache import BadFile, Observer, Seen, blaming_the_file
+from har_nodes.training.spool import Spool
 
 _WARM_UP_NS = 20 * 10**9
-# Most of an hour at 30 frames a second, or a few hundred MB. Up to here, no file is read twice.
+# Most of an hour at 30 frames a second, or a few hundred MB.
 _MOST_KEPT_RECORDS = 100_000
 _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 _NOTES = (".txt", ".md", ".yaml", ".yml", ".npz", ".html")
@@ -60,22 +62,26 @@ def read_folders(data: Path, weights: Path | None = None) -> list[Clip]:
 
 
 def read_files(files: Sequence[LabelledFile], weights: Path | None, name: str) -> list[Clip]:
-    return list(FileClips(files, weights, name))
+    return list(FileClips(files, weights, name, most_kept=math.inf))
 
 
 class FileClips:
-    """The files' clips, for several passes. The first few stay in memory, and the rest are read each time.
+    """The files' clips, for several passes: `most_kept` records stay in memory, and the rest wait on disk.
 
-    One of several files that cannot be used is named on stderr, once, and skipped.
+    One of several files that cannot be used is named on stderr, and skipped.
     """
 
     def __init__(
-        self, files: Sequence[LabelledFile], weights: Path | None, name: str, mirror_photos: bool = False
+        self,
+        files: Sequence[LabelledFile],
+        weights: Path | None,
+        name: str,
+        mirror_photos: bool = False,
+        most_kept: float = _MOST_KEPT_RECORDS,
     ) -> None:
         self._files, self._weights, self._name, self._mirror_photos = files, weights, name, mirror_photos
-        self._kept: dict[LabelledFile, list[Clip]] = {}
-        self._contents: dict[LabelledFile, list[tuple[str, int]]] = {}
-        self._records = 0
+        self._known: dict[LabelledFile, Callable[[], list[Clip]]] = {}
+        self._spool, self._records, self._most_kept = Spool(), 0, most_kept
 
     def __iter__(self) -> Iterator[Clip]:
         with tqdm(
@@ -83,39 +89,24 @@ class FileClips:
         ) as bar:
             observer = Observer(self._weights, tick=lambda: bar.update(0))
             for file in self._files:
-                read = self._again if file in self._contents else self._first
-                yield from read(file, observer)
+                yield from self._known[file]() if file in self._known else self._read(file, observer)
                 bar.update()
-        if not any(self._contents.values()):
+        if not self._records:
             kinds = "videos, bags, recordings or photos"
             raise HarError(f"{self._name} holds no {kinds} that are labelled and readable")
 
-    def _first(self, file: LabelledFile, observer: Observer) -> list[Clip]:
+    def _read(self, file: LabelledFile, observer: Observer) -> list[Clip]:
         try:
-            clips = self._read(file, observer, _skip)
+            clips = _read_file(file, observer)
+            if self._mirror_photos and source_kind(file.path) == "photo":
+                clips += [replace(clip, observations=observer.mirrored(file.path)) for clip in clips]
         except BadFile as error:
             if len(self._files) == 1:
                 raise
             _skip(error)
             clips = []
-        self._contents[file] = _contents(clips)
         self._records += sum(len(clip.observations) for clip in clips)
-        if self._records <= _MOST_KEPT_RECORDS or not clips:
-            self._kept[file] = clips
-        return clips
-
-    def _again(self, file: LabelledFile, observer: Observer) -> list[Clip]:
-        if file in self._kept:
-            return self._kept[file]
-        clips = self._read(file, observer, skip=lambda _: None)
-        if _contents(clips) != self._contents[file]:
-            raise HarError(f"{file.path} changed while it was in use: try again once it is complete")
-        return clips
-
-    def _read(self, file: LabelledFile, observer: Observer, skip: Callable[[str], None]) -> list[Clip]:
-        clips = _read_file(file, observer, skip)
-        if self._mirror_photos and source_kind(file.path) == "photo":
-            clips += [replace(clip, observations=observer.mirrored(file.path)) for clip in clips]
+        self._known[file] = clips.copy if self._records <= self._most_kept else self._spool.put(clips)
         return clips
 
 
@@ -152,11 +143,7 @@ def _skip(problem: object) -> None:
     tqdm.write(f"skipped {problem}", file=sys.stderr)
 
 
-def _contents(clips: Sequence[Clip]) -> list[tuple[str, int]]:
-    return [(clip.label, len(clip.observations)) for clip in clips]
-
-
-def _read_file(file: LabelledFile, observer: Observer, skip: Callable[[str], None]) -> list[Clip]:
+def _read_file(file: LabelledFile, observer: Observer) -> list[Clip]:
     path, spans = file.path, file.spans()
     seen = observer.observe(path)
     if not any(isinstance(record, Skeletons) for record in seen):
@@ -171,7 +158,7 @@ def _read_file(file: LabelledFile, observer: Observer, skip: Callable[[str], Non
         start_ns, end_ns = (stamps_ns[0] + round(time_s * 1e9) for time_s in (span.start_s, span.end_s))
         source = f"{path} {span.start_s:g}-{span.end_s:g} s"
         if start_ns > stamps_ns[-1]:
-            skip(f"{source}: the recording ends at {(stamps_ns[-1] - stamps_ns[0]) / 1e9:.1f} s")
+            _skip(f"{source}: the recording ends at {(stamps_ns[-1] - stamps_ns[0]) / 1e9:.1f} s")
         else:
             window = slice(bisect_left(stamps_ns, start_ns - _WARM_UP_NS), bisect_right(stamps_ns, end_ns))
             clips.append(Clip(source, span.label, _with_objects(seen, window), "", start_ns, end_ns - 1))

@@ -7,7 +7,7 @@ from bag_writing import write_bag
 from scenes.actors import act
 
 from har_nodes.errors import HarError
-from har_nodes.recordings.jsonl import write_jsonl
+from har_nodes.recordings.jsonl import to_line, write_jsonl
 from har_nodes.records import Objects, Skeletons
 from har_nodes.training.fit import Options, train
 from har_nodes.training.folders import FileClips, labelled_files, read_folders
@@ -19,14 +19,13 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def large(folder, monkeypatch):
+def large(folder):
     """Three recordings, of which only the first may stay in memory, a late span and a bad file."""
-    monkeypatch.setattr("har_nodes.training.folders._MOST_KEPT_RECORDS", 30)
     for label in ("flying", "hanging", "stretching"):
         write_jsonl(folder / label / "a.jsonl", act(label, duration_s=2))
     (folder / "stretching" / "a.csv").write_text("start,end,label\n0,1,stretching\n90,95,late\n")
     (folder / "stretching" / "cut.jsonl").write_text('{"topic": ')
-    return FileClips(labelled_files(folder), None, "large")
+    return FileClips(labelled_files(folder), None, "large", most_kept=30)
 
 
 def test_subfolders_name_the_labels_however_they_are_typed(folder):
@@ -102,12 +101,15 @@ def test_a_large_set_trains_the_same_model_and_names_each_problem_once(large, fo
     assert streamed.weights.tobytes() == held.weights.tobytes()
 
 
-def test_a_file_that_changes_during_training_is_named(large, folder):
-    def record_more(_):
-        write_jsonl(folder / "hanging" / "a.jsonl", act("hanging", duration_s=3))
-
-    with pytest.raises(HarError, match=r"hanging/a\.jsonl changed"):
-        train(large, Options(features="paper"), record_more)
+@pytest.mark.parametrize("has_home", [True, False])
+def test_a_large_set_is_read_once_and_leaves_no_file(large, folder, har_home, has_home):
+    if not has_home:
+        har_home.write_text("a file, in which no folder can be made")
+    first = [[*map(to_line, clip.observations)] for clip in large]
+    shutil.rmtree(folder)
+    assert [[*map(to_line, clip.observations)] for clip in large] == first
+    assert len(first) == 3
+    assert not list(har_home.glob("cache/*"))
 
 
 def test_a_photo_goes_through_the_networks_once_wherever_it_moves(folder, har_home, weights, person_photo):
