@@ -53,6 +53,8 @@ class Viewpoint:
         self._camera, self._undecided = CameraState.SAME, False
         self._differed_s = self._compared_s = self._found_s = frame.header.stamp_s
         self._surveyed_s = -math.inf
+        self.is_relaxed = False
+        """While set, full comparisons are rarer, and new places are surveyed only when there is news."""
 
     @property
     def steady(self) -> bool:
@@ -65,6 +67,9 @@ class Viewpoint:
     def is_still(self, stamp_s: float) -> bool:
         """Tell whether nothing has stirred for a while, with nobody in view."""
         return stamp_s - self._differed_s > STILL_S and not self._detections.bodies(stamp_s)[1].any()
+
+    def shows_someone(self, stamp_s: float) -> bool:
+        return self._detections.has_skeletons(stamp_s)
 
     def hear(self, record: Skeletons | Objects) -> None:
         header = record.header
@@ -113,6 +118,8 @@ class Viewpoint:
             return waited_s >= STEADY_S
         changed = self._scene.coarse.changed
         someone_close = np.count_nonzero(changed) > PARTLY * changed.size
+        if self.is_relaxed:
+            waited_s /= 2
         if stamp_s - self._differed_s < AFTERMATH_S and (someone_close or self._inventory.is_in_use):
             return waited_s > WHILE_IN_USE_S
         return (
@@ -160,12 +167,14 @@ class Viewpoint:
         take_detections(context, inventory)
         self._undecided = find_actions(context, inventory)
         self._scene.update_coarse_reference()
-        if (
+        has_news, is_first = any(item.news for item in inventory.items), self._surveyed_s == -math.inf
+        is_due = (
             context.stamp_s - self._surveyed_s > SURVEY_EVERY_S
             or context.stamp_s - self._differed_s >= PAUSE_S
-        ):
+        )
+        if is_due and (is_first or has_news or not self.is_relaxed):
             name_by_color(context, inventory)
-            take_islands(context, inventory, first=self._surveyed_s == -math.inf)
+            take_islands(context, inventory, is_first)
             self._surveyed_s = context.stamp_s
-        if any(item.news for item in inventory.items) or (self._corners.worn and not self._undecided):
+        if has_news or (self._corners.worn and not self._undecided):
             self._corners.pick(self._scene.before.astype(np.uint8))

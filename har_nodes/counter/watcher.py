@@ -15,6 +15,7 @@ from har_nodes.records import Action, Counter, CounterObject, Frame, Objects, Ro
 FRAME_PERIOD_S = 0.085
 """A little under a tenth of a second, so that cameras at 10 and at 30 Hz are looked at alike."""
 
+RELAXED_PERIOD_S = 0.18
 REPORT_EVERY_S = 0.25
 ODOMETRY_LASTS_S = 2.0
 
@@ -22,6 +23,8 @@ ODOMETRY_LASTS_S = 2.0
 class CounterWatcher:
     def __init__(self, settings: CounterSettings, gallery: Gallery, calibration: Calibration | None) -> None:
         self.settings = settings
+        self.may_relax = False
+        """Whether to halve the rate while the camera moves, or someone in view handles no listed object."""
         self._inventory = Inventory()
         self.looks = ObjectLooks(self._inventory)
         self.use(gallery, calibration)
@@ -64,8 +67,9 @@ class CounterWatcher:
         if self._frame is None or self._viewpoint is None or self._suspended:
             return None
         self._viewpoint.see(self._frame, self.settings, self.looks.enabled, last=True)
-        self._update_looks(self._frame, self._viewpoint)
-        embed([look.segment for look in self.looks.take()])
+        for _ in range(2):  # What was placed, and then what stands around it.
+            self._update_looks(self._frame, self._viewpoint)
+            embed([look.segment for look in self.looks.take()])
         return self._report(self._frame, self._viewpoint, last=True)
 
     def cut_out(self, object_id: int) -> Segment:
@@ -85,8 +89,13 @@ class CounterWatcher:
         self._frame = frame
         if stamp_s - self._processed_s < FRAME_PERIOD_S:
             return None
-        self._processed_s = stamp_s
         viewpoint = self._viewpoint
+        if viewpoint:
+            is_idle = viewpoint.shows_someone(stamp_s) and not self._inventory.is_in_use
+            viewpoint.is_relaxed = self.may_relax and (is_idle or self._suspended)
+            if viewpoint.is_relaxed and stamp_s - self._processed_s < RELAXED_PERIOD_S:
+                return None
+        self._processed_s = stamp_s
         driven = self._drove or (self._driving and stamp_s - self._pose_s < ODOMETRY_LASTS_S)
         if viewpoint is None or driven or not viewpoint.see(frame, self.settings, self.looks.enabled):
             self._suspended, self._drove = viewpoint is not None or driven, False

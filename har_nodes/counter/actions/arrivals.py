@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from har_nodes.boxes import iou
@@ -146,7 +147,7 @@ def _origin(context: CounterContext, inventory: Inventory, arrival: Arrival, see
     distinct = shaped and stands_out(scene.now, region)
     lifted = [x for x in inventory.lifted if not x.doubtful or (shaped and arrival.outlined > BARELY)]
     vacated = context.memory.vacated_s > context.stamp_s - context.settings.carry_s
-    earlier = np.where(vacated[..., None], context.memory.former, scene.before)
+    earlier = cv2.copyTo(context.memory.former, vacated.view(np.uint8), scene.before.copy())
     if distinct or (shaped and not arrival.attached and arrival.outlined > MOSTLY and is_thick(region)):
         lifted += _gone_from(context, earlier, regions_of(grow(vacated, -1), MIN_AREA_PX))
     # A glass that was filled has other colors, but the same outline.

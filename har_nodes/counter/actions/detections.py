@@ -78,11 +78,13 @@ class RecentDetections:
         close = [each for each, fit in fits.items() if fit > SAME_BOX]
         return max(close, key=lambda each: (each.stamp_s, fits[each] * each.probability), default=None)
 
+    def has_skeletons(self, stamp_s: float) -> bool:
+        record = self._skeletons
+        return bool(record and record.skeletons and abs(stamp_s - record.header.stamp_s) < SKELETONS_LAST_S)
+
     def bodies(self, stamp_s: float) -> Masks:
         """Return two masks: torsos and limbs, and the boxes around whole people and pets."""
-        record = self._skeletons
-        if record is not None and abs(stamp_s - record.header.stamp_s) >= SKELETONS_LAST_S:
-            record = None
+        record = self._skeletons if self.has_skeletons(stamp_s) else None
         living = [each for each in self._recent(stamp_s, 1) if each.is_living]
         if self._bodies is None or self._bodies[0] != (record, living):
             self._bodies = (record, living), self._draw_bodies(record, [each.box for each in living])

@@ -57,9 +57,9 @@ class ObjectLooks:
         for item, look in list(self._looks.items()):
             if look.segment.embedding is not None and self.vocabulary:
                 self._name(item, look, self.vocabulary)
-        has_news = any(item.news for item in self._inventory.items)
-        self._ask(stock_too=has_news or is_still)
-        if not (has_news and self._due):
+        news = [item for item in self._inventory.items if item.news]
+        self._ask(stock_too=is_still or any(map(self.name, news)))
+        if not (news and self._due):
             self._waiting_since_s = None
         elif self._waiting_since_s is None:
             self._waiting_since_s = stamp_s
@@ -84,15 +84,16 @@ class ObjectLooks:
         return look.name if look.judged else look.earlier.name if look.earlier else ""
 
     def _ask(self, stock_too: bool) -> None:
-        """What was placed comes last: a recipe must not start while its milk still waits for a name."""
+        """What was placed comes first: without a name it starts no recipe, so nothing else needs one."""
         waiting = [look for look in self._looks.values() if not look.judged]
+        placed = [look for look in waiting if look.placed_s is not None]
         stock = [look for look in waiting if look.placed_s is None]
         due = [look for look in stock if look in self._due]
-        if stock_too:
+        if stock_too and not placed:
             new = sorted((look for look in stock if look not in due), key=lambda look: -look.region.area)
             due += (new := new[: MAX_STOCK_LOOKS - self._stock_looks])
             self._stock_looks += len(new)
-        self._due = due + [look for look in waiting if look.placed_s is not None]
+        self._due = placed + due
 
     def _name(self, item: Item, look: ObjectLook, vocabulary: Vocabulary) -> None:
         evidence = (vocabulary, item.by_color, item.by_shape, item.shape_probability)

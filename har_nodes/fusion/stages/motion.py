@@ -59,21 +59,19 @@ class MotionStage(Stage[MotionStageSettings]):
         self._use_book(book_file, book)
 
     def update(self, record: Frame | RobotPose | Skeletons | Objects) -> list[Counter | Job]:
-        self._watcher.looks.enabled = self._uses_encoder
+        self._watcher.looks.enabled, self._watcher.may_relax = self._uses_encoder, not self._is_set_up
+        if not isinstance(record, Frame):
+            self._watcher.update(record)
+            return []
         # Whoever has neither recipes nor a gallery of their own is not watching a counter.
-        if (
-            not self.mode.live
-            and isinstance(record, Frame)
-            and (self.settings.recipes or self._gallery.names)
-        ):
+        if not self.mode.live and (self.settings.recipes or self._gallery.names):
             self.health.report("recipe names", self._unknown_names)
-        if isinstance(record, Frame) and not (self._is_set_up or self.mode.affords("counter", self._cpu_s)):
+        if not (self._is_set_up or self.mode.affords("counter", self._cpu_s)):
             return []
         before_s = time.thread_time()
         counter = self._watcher.update(record)
-        if isinstance(record, Frame):
-            self._cpu_s += time.thread_time() - before_s
-        if self._finder and isinstance(record, Frame) and (objects := self._finder.update(record)):
+        self._cpu_s += time.thread_time() - before_s
+        if self._finder and (objects := self._finder.update(record)):
             self._watcher.update(objects)
         return [each for each in (counter, self._next_job()) if each]
 
