@@ -1,59 +1,81 @@
-"""CPU time of one look of the encoder, as we run it and as the plain export, on one thread."""
+"""One look of the encoder, as we run it and as the plain export: its CPU time on one thread.
+
+With the argument `photos`, its accuracy instead, on the starter's photos in HAR_DATA. That takes ten minutes.
+"""
 
 import os
+import sys
 import time
-import timeit
 from pathlib import Path
 
 from har_nodes.cli.threads import use_one_thread
 
 use_one_thread()
 
-import cv2
 import numpy as np
 from file_timing import frames
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import StratifiedKFold
 
 from har_nodes.perception.networks import runtimes
-from har_nodes.perception.networks.encoder import load_encoder
+from har_nodes.perception.networks.encoder import as_input, load_encoder
 from har_nodes.perception.networks.runtimes import RuntimeSettings
-from har_nodes.perception.networks.weights import ENCODER, ENCODER_SIZE_PX, weights_folder
+from har_nodes.perception.networks.weights import ENCODER, weights_folder
+from har_nodes.recordings.photos import read_photo
+from har_nodes.records import Embedding
+from har_nodes.research.starter.sources import photo_files
+from har_nodes.training.cache import Observer
+
+DATA = Path(os.environ["HAR_DATA"])
+ROUNDS = 3
 
 
 def plain(runtime):
+    """The published network: in floats, with all its tokens."""
     run = runtimes.load(weights_folder(None) / ENCODER, RuntimeSettings(runtime=runtime))
-    return lambda image: run(cv2.dnn.blobFromImage(image, 1 / 127.5, mean=(127.5,) * 3, swapRB=True))[0][
-        0
-    ].copy()
+    return lambda image: (vector := run(as_input(image))[0][0]) / np.linalg.norm(vector)
 
 
-def measure(embed, images):
-    """Return the unit vectors of `images`, and the milliseconds for one."""
-    vectors = np.array([embed(image) for image in images])
-    cost_s = min(timeit.repeat(lambda: embed(images[0]), timer=time.process_time, number=1, repeat=7))
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True), 1000 * cost_s
-
-
-def main():
-    clips = sorted(Path(os.environ["HAR_DATA"], "home_video").glob("*.mp4"))
-    images = [
-        cv2.resize(next(frames(clip))[0], (ENCODER_SIZE_PX,) * 2, interpolation=cv2.INTER_AREA)
-        for clip in clips
-    ]
-    ours = load_encoder(None, RuntimeSettings())
-    results = {
-        "plain export, ONNX Runtime": measure(plain("onnxruntime"), images),
-        "plain export, OpenVINO": measure(plain("openvino"), images),
-        "har_nodes: int8 on ONNX Runtime": measure(ours.embed, images),
+def speed():
+    images = [next(frames(clip))[0][:448, :448] for clip in sorted((DATA / "home_video").glob("*.mp4"))]
+    contenders = {
+        "plain export, ONNX Runtime": plain("onnxruntime"),
+        "plain export, OpenVINO": plain("openvino"),
+        "har_nodes, at a person": (ours := load_encoder(None, RuntimeSettings())).embed,
+        "har_nodes, at a counter's object": lambda image: ours.embed(image, in_detail=True),
     }
-    (reference, onnx_runtime_ms), (_, openvino_ms), _ = results.values()
-    print("| One look | CPU ms | Plain ONNX Runtime / this | Plain OpenVINO / this | Least cosine to plain |")
-    print("|---|---|---|---|---|")
-    for name, (vectors, cost_ms) in results.items():
-        print(
-            f"| {name} | {cost_ms:.0f} | {onnx_runtime_ms / cost_ms:.2f} | {openvino_ms / cost_ms:.2f} "
-            f"| {(vectors * reference).sum(axis=1).min():.4f} |"
-        )
+    times_s = np.zeros((ROUNDS * len(images), len(contenders)))
+    for row, image in zip(times_s, ROUNDS * images, strict=True):  # By turns, so that all share any drift.
+        for column, embed in enumerate(contenders.values()):
+            before_s = time.process_time()
+            embed(image)
+            row[column] = time.process_time() - before_s
+    costs_ms = 1000 * np.median(times_s, axis=0)
+    print("| One look | CPU ms | Plain ONNX Runtime / this | Plain OpenVINO / this |\n|---|---|---|---|")
+    for name, cost_ms in zip(contenders, costs_ms, strict=True):
+        print(f"| {name} | {cost_ms:.0f} | {costs_ms[0] / cost_ms:.2f} | {costs_ms[1] / cost_ms:.2f} |")
+
+
+def accuracy():
+    """Cross-validate a linear classifier on the close looks at the photos that are not degraded."""
+    observer, embed_plain, rows = Observer(None), plain("auto"), []
+    for file in (file for file in photo_files(DATA) if not file.is_degraded):
+        for look in (one for one in file.observe(observer).observations if isinstance(one, Embedding)):
+            left, top, right, bottom = look.box_px.astype(int)
+            crop = read_photo(file.path).image_bgr[top:bottom, left:right]
+            rows.append((embed_plain(crop), look.vector, file.label))
+    plains, ours, labels = map(np.array, zip(*rows, strict=True))
+    print(
+        f"| {len(labels)} photos, {len(set(labels))} classes: trained on | Tested on | Right |\n|---|---|---|"
+    )
+    vectors = {"plain": plains, "har_nodes": ours}
+    for trained, tested in (("plain", "plain"), ("har_nodes", "har_nodes"), ("plain", "har_nodes")):
+        right = 0
+        for train, test in StratifiedKFold(10, shuffle=True, random_state=0).split(ours, labels):
+            model = LinearDiscriminantAnalysis("lsqr", 0.5).fit(vectors[trained][train], labels[train])
+            right += (model.predict(vectors[tested][test]) == labels[test]).sum()
+        print(f"| {trained} | {tested} | {right / len(labels):.1%} |")
 
 
 if __name__ == "__main__":
-    main()
+    accuracy() if sys.argv[1:] == ["photos"] else speed()

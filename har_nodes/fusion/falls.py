@@ -13,7 +13,8 @@ from har_nodes.fusion.figures import Figure
 from har_nodes.records import Skeleton
 
 FALL, ON_FLOOR = "fall", "on_floor"
-_DESCENT_S, _STEP_S, _SMOOTHING_S = 4.0, 0.06, 0.1
+STEP_S = 0.06  # The least time between two measurements.
+_DESCENT_S, _SMOOTHING_S = 4.0, 0.1
 # Shares of the way down: where a descent's time starts, where it counts as landed, and where its time ends.
 _WAY = (0.25, 0.75, 0.85)
 # Whoever lies down brakes, and goes in stages. A fall takes at most this long, or covers this share in this.
@@ -98,9 +99,7 @@ class FloorWatch:
         """Keep the last descent for as long as the figure stays where it ended."""
         box_px = person.box_px
         top_px, bottom_px = box_px[1::2].tolist()
-        if not 0 < bottom_px - top_px < math.inf or (
-            self._heights and now_s - self._heights[-1][0] < _STEP_S
-        ):
+        if not 0 < bottom_px - top_px < math.inf or (self._heights and now_s - self._heights[-1][0] < STEP_S):
             return
         self._heights.append(Height(now_s, top_px, bottom_px, is_body, person.confidence > 0))
         while now_s - self._heights[0].stamp_s > _DESCENT_S:

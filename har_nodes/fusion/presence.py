@@ -1,5 +1,6 @@
 """Who is really there, in what posture, and who has entered, left, gone down or got up."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -7,7 +8,7 @@ from weakref import WeakKeyDictionary
 from har_nodes.boxes import overlap
 from har_nodes.classifier.features.tracks import FORGET_AFTER_S
 from har_nodes.classifier.posture import PostureModel, bundled_posture_model
-from har_nodes.fusion.falls import FALL, FloorWatch
+from har_nodes.fusion.falls import FALL, STEP_S, FloorWatch
 from har_nodes.fusion.figures import Figure, Figures
 from har_nodes.fusion.postures import PostureTrack
 from har_nodes.records import Embedding, Event, EventKind, Header, Objects, Skeleton, Skeletons
@@ -23,11 +24,15 @@ class _Body:
 
     def __init__(self, model: PostureModel) -> None:
         self._postures, self.floor = PostureTrack(model), FloorWatch()
+        self._posture, self._stamp_s = "", -math.inf
 
     def update(self, figure: Figure, frame: Skeletons, has_encoder: bool) -> str:
-        """Return the posture."""
+        """Return the posture. Of a fast camera's frames, it takes every other."""
         now_s, floor = frame.header.stamp_s, self.floor
+        if 0 < now_s - self._stamp_s < STEP_S:
+            return self._posture
         posture = self._postures.update(frame, figure, floor.descent)
+        self._posture, self._stamp_s = posture, now_s
         floor.measure(figure.skeleton, self._postures.shows_body, now_s)
         floor.update(figure, posture, now_s, has_encoder)
         went_down = floor.descent.was_detected if floor.descent.depth else posture == "lying"

@@ -21,6 +21,7 @@ _NEAR, _REACH = 0.1, 0.5  # Of a person's size: a body that has moved touches th
 _SUNK = 0.3  # Of a person's size: how far the top of their box has come down when they are down.
 _TOP_SINKS_PER_S = 0.05
 _MOVED = 0.2
+_TRAILING_LEG = 0.4  # Width for height: the last of a walker is low, but narrower than anyone who is down.
 # How long the network may miss someone who is not down: while they move, and if they never have.
 _MOVING_S, _NEVER_MOVED_S = 1.0, 3.0
 _SURE_S, _SURE_CONFIDENCE = 0.5, 0.65  # A figure found for less long, or less clearly, may be a mistake.
@@ -83,8 +84,9 @@ class Holder:
             place.cells, place.box_px, place.size_px, place.stamp_s = cells, box_px, size_px, stamp_s
             place.top_px = min(place.top_px + sunk_px, box_px[1])
             place.has_moved |= bool(np.abs(box_px - place.first_box_px).max() > _MOVED * size_px)
-            left, _, right, _ = (box_px * per_px).tolist()
-            place.is_leaving = (left < 1 or right > cells.shape[1] - 1) and not place.is_down(box_px)
+            left, top, right, bottom = (box_px * per_px).tolist()
+            is_upright = right - left < _TRAILING_LEG * (bottom - top) or not place.is_down(box_px)
+            place.is_leaving = (left < 1 or right > cells.shape[1] - 1) and is_upright
             standing_out = self._foreground.mask & covered([box_px * per_px], cells.shape)
             place.foreground = np.count_nonzero(standing_out) / (size_px * per_px) ** 2
         return place

@@ -1,5 +1,7 @@
 """The object node's logic: YOLO on the whole frame, and a closer look around people's hands."""
 
+import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -15,6 +17,8 @@ from har_nodes.perception.schedule import Schedule, thumbnail
 from har_nodes.records import COCO_JOINTS, DetectedObject, Frame, Objects, Skeleton, Skeletons
 
 _RECHECK_S = 1.5
+_BESIDE_PEOPLE = 1 / 3  # Of the rate: people keep the picture changing, and the encoder sees what they do.
+_NEWCOMER_S = 0.7  # A new figure may be a pet or on a screen, which takes a few detections to tell.
 _SKELETON_AGE_S = 0.5
 _MAX_OBJECTS = 40
 _MAX_CLOSE_LOOKS = 4
@@ -28,7 +32,9 @@ class ObjectSettings(RuntimeSettings):
     hand_size_px: int = Field(
         224, ge=0, le=640, description="Side of the closer look around a person's hands; 0 turns it off."
     )
-    object_rate_hz: float = Field(3.0, ge=0.5, le=120, description="Most runs of the detector a second.")
+    object_rate_hz: float = Field(
+        3.0, ge=0.5, le=120, description="Most runs of the detector a second; a third of that beside people."
+    )
     object_probability: float = Field(0.15, ge=0.01, le=1, description="Least probability that is reported.")
 
 
@@ -46,20 +52,18 @@ class ObjectFinder:
 
     def reset(self) -> None:
         self._schedule = Schedule()
+        self._ids: set[int] = set()
+        self._met_s = -math.inf
 
     def update(self, frame: Frame, skeletons: Skeletons | None = None) -> Objects | None:
         """Return the frame's objects, or None while the last answer stands."""
-        settings, stamp_s = self.settings, frame.header.stamp_s
-        if not self._every_frame:
-            if not self._schedule.rested(stamp_s, settings.object_rate_hz):
-                return None
-            gray = cv2.cvtColor(shrink(frame.image_bgr, settings.object_size_px), cv2.COLOR_BGR2GRAY)
-            if not self._schedule.claim(stamp_s, thumbnail(gray), _RECHECK_S):
-                return None
+        settings, people = self.settings, _people_in(frame, skeletons)
+        if not (self._every_frame or self._claim(frame, people)):
+            return None
 
         whole = self.network.detect(frame.image_bgr, settings.object_size_px, settings.object_probability)
         looks = [(whole.boxes_px, whole.probabilities, whole.classes)]
-        looks += [self._look_closely(frame, window) for window in self._hand_windows(frame, skeletons)]
+        looks += [self._look_closely(frame, window) for window in self._hand_windows(frame, people)]
         boxes, probabilities, classes = (np.concatenate(column) for column in zip(*looks, strict=True))
         kept = suppress(boxes, probabilities, classes)[:_MAX_OBJECTS]
         objects = self._describe(frame, boxes[kept], probabilities[kept], classes[kept])
@@ -68,16 +72,23 @@ class ObjectFinder:
             frame.header, objects, self.network.description.class_names, whole.class_probabilities.round(5)
         )
 
-    def _hand_windows(self, frame: Frame, skeletons: Skeletons | None) -> list[tuple[int, int, int]]:
-        """Return left, top and side of a square around each person's hands, largest people first."""
-        if (
-            skeletons is None
-            or skeletons.joint_names != COCO_JOINTS
-            or skeletons.header.frame_id != frame.header.frame_id
-            or abs(skeletons.header.stamp_s - frame.header.stamp_s) > _SKELETON_AGE_S
+    def _claim(self, frame: Frame, people: Sequence[Skeleton]) -> bool:
+        """Tell whether the detector is due and, if so, count it as run."""
+        settings, stamp_s, ids = self.settings, frame.header.stamp_s, {one.id for one in people}
+        if ids - self._ids:
+            self._met_s = stamp_s
+        self._ids = ids
+        is_familiar = ids and not 0 <= stamp_s - self._met_s < _NEWCOMER_S
+        if not self._schedule.rested(
+            stamp_s, settings.object_rate_hz * (_BESIDE_PEOPLE if is_familiar else 1)
         ):
-            return []
-        people = sorted(skeletons.skeletons, key=lambda person: person.box_px[1] - person.box_px[3])
+            return False
+        gray = cv2.cvtColor(shrink(frame.image_bgr, settings.object_size_px), cv2.COLOR_BGR2GRAY)
+        return self._schedule.claim(stamp_s, thumbnail(gray), _RECHECK_S)
+
+    def _hand_windows(self, frame: Frame, people: Sequence[Skeleton]) -> list[tuple[int, int, int]]:
+        """Return left, top and side of a square around each person's hands, largest people first."""
+        people = sorted(people, key=lambda person: person.box_px[1] - person.box_px[3])
         windows = (self._window(frame, person) for person in people)
         return [window for window in windows if window][:_MAX_CLOSE_LOOKS]
 
@@ -123,3 +134,15 @@ class ObjectFinder:
                 classes, probabilities, boxes_px, positions_m, strict=True
             )
         )
+
+
+def _people_in(frame: Frame, skeletons: Skeletons | None) -> Sequence[Skeleton]:
+    """Skeletons of another camera, moment or joint set say nothing about this frame."""
+    if (
+        skeletons is None
+        or skeletons.joint_names != COCO_JOINTS
+        or skeletons.header.frame_id != frame.header.frame_id
+        or abs(skeletons.header.stamp_s - frame.header.stamp_s) > _SKELETON_AGE_S
+    ):
+        return ()
+    return skeletons.skeletons

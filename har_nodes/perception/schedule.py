@@ -19,8 +19,17 @@ def thumbnail(small: np.ndarray) -> np.ndarray:
     return cv2.resize(whole_cells, (width, height), interpolation=cv2.INTER_AREA)
 
 
+def changes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return which cells of two thumbnails differ by more than noise."""
+    return cv2.absdiff(first, second) > _CHANGED_LEVELS
+
+
+def is_change(cells: np.ndarray) -> bool:
+    return np.count_nonzero(cells) >= _CHANGED_CELLS
+
+
 def differs(first: np.ndarray, second: np.ndarray) -> bool:
-    return np.count_nonzero(cv2.absdiff(first, second) > _CHANGED_LEVELS) >= _CHANGED_CELLS
+    return is_change(changes(first, second))
 
 
 class Schedule:

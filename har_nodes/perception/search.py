@@ -76,9 +76,13 @@ class PoseDetector:
 
 
 class PersonSearch:
-    """While zooms show everyone who is known, the whole frame is looked at only now and then."""
+    """While zooms show everyone who is known, the whole frame is looked at only now and then.
+
+    That is sooner with `has_unseen_change`: the picture has changed away from the people who are known.
+    """
 
     def __init__(self) -> None:
+        self.has_unseen_change = False
         self._whole_s = self._hinted_s = -math.inf
 
     def find(
@@ -86,8 +90,9 @@ class PersonSearch:
     ) -> list[PoseDetection]:
         """Return the clearest people, the clearest first. `known` are those of a moment ago."""
         found = detector.zoomed(known, _MOST_ZOOMS)
-        if not (0 < len(known) <= len(found) and 0 < stamp_s - self._whole_s < _WHOLE_EVERY_S):
-            self._whole_s = stamp_s
+        wait_s = _WHOLE_EVERY_S if self.has_unseen_change else _HINTS_BESIDE_PEOPLE_S
+        if not (0 < len(known) <= len(found) and 0 < stamp_s - self._whole_s < wait_s):
+            self._whole_s, self.has_unseen_change = stamp_s, False
             if 0 < stamp_s - self._hinted_s < (_HINTS_BESIDE_PEOPLE_S if known else _WHOLE_EVERY_S):
                 found += _others(detector.whole(), found)
             else:

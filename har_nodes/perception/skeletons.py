@@ -9,18 +9,21 @@ from pydantic import Field
 
 from har_nodes.body import TORSO
 from har_nodes.perception import flow, geometry
+from har_nodes.perception.foreground import covered
 from har_nodes.perception.holding import Holder
 from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.perception.networks.yolo import Network, shrink
-from har_nodes.perception.schedule import Schedule, differs, thumbnail
+from har_nodes.perception.pace import Pace
+from har_nodes.perception.schedule import Schedule, changes, differs, is_change, thumbnail
 from har_nodes.perception.search import PersonSearch, PoseDetector
 from har_nodes.perception.tracking import PoseDetection, Track, Tracker
 from har_nodes.records import COCO_JOINTS, SEEN, Frame, PositionSource, Skeleton, Skeletons
 
 _KEEP_CONFIDENCE = 0.5  # Of `person_confidence`: enough to go on believing in someone.
 _BEST_GUESS_CONFIDENCE = 0.02
-_RECHECK_S = 0.5
+_RECHECK_S = 1.0
 _EMPTY_RECHECK_S = 2.0
+_AROUND_PEOPLE = 0.25  # Of a box's size: what changes there may be that person.
 
 
 class SkeletonSettings(RuntimeSettings):
@@ -50,10 +53,11 @@ class SkeletonFinder:
     def reset(self) -> None:
         self._tracker.forget()
         self._schedule, self._search, self._holder = Schedule(), PersonSearch(), Holder()
+        self._pace = Pace()
         self._shape: tuple[int, ...] = ()
         self._stamp_s = -math.inf
         self._followed_gray: np.ndarray = np.zeros((0, 0), np.uint8)
-        self._followed_view = self._followed_gray
+        self._followed_view = self._detected_view = self._followed_gray
 
     def update(self, frame: Frame, someone_is_there: bool = False, may_detect: bool = True) -> Skeletons:
         """With `someone_is_there`, as in a labelled photo, the best guess counts however doubtful it is.
@@ -67,29 +71,39 @@ class SkeletonFinder:
         people = [track.now for track in self._tracker.in_view]
         rested = self._every_frame or self._schedule.rested(stamp_s, self.settings.pose_rate_hz)
         rested &= may_detect or not self._followed_gray.size  # The first frame must not say "nobody".
-        if rested or people:
-            self._advance(frame, people, rested)
+        due = rested and (self._every_frame or self._pace.is_due(self._tracker.in_view, stamp_s))
+        if due or people:
+            self._advance(frame, people, due)
         if someone_is_there and not self._tracker.in_view:
             self._tracker.update(self._sight(frame, _BEST_GUESS_CONFIDENCE)[:1], stamp_s, 0.0)
         height, width = self._shape[:2]
         skeletons = tuple(self._locate(track, frame) for track in self._tracker.in_view)
         return Skeletons(frame.header, width, height, COCO_JOINTS, self.network.description.id, skeletons)
 
-    def _advance(self, frame: Frame, people: list[PoseDetection], rested: bool) -> None:
+    def _advance(self, frame: Frame, people: list[PoseDetection], due: bool) -> None:
         size, stamp_s = self.settings.pose_size_px, frame.header.stamp_s
         small_bgr, scale = shrink(frame.image_bgr, size), size / max(self._shape[:2])
         gray = cv2.cvtColor(small_bgr, cv2.COLOR_BGR2GRAY)
         view = thumbnail(gray)
         has_changed = self._followed_gray.shape == gray.shape and differs(self._followed_view, view)
         recheck_s = 0.0 if self._every_frame else _RECHECK_S if people else _EMPTY_RECHECK_S
-        if rested and self._schedule.claim(stamp_s, view, recheck_s):
+        if due and self._schedule.claim(stamp_s, view, recheck_s):
             confidence, before = self.settings.person_confidence, self._tracker.in_view
+            changed = (
+                changes(self._detected_view, view)
+                if self._detected_view.shape == view.shape
+                else np.ones(view.shape, bool)
+            )
+            self._detected_view, cells_per_px = view, view.shape[1] / self._shape[1]
+            known = covered((one.box_px * cells_per_px for one in people), view.shape, _AROUND_PEOPLE)
+            self._search.has_unseen_change |= is_change(changed & ~known)
             self._tracker.update(self._sight(frame, confidence * _KEEP_CONFIDENCE), stamp_s, confidence)
             detected = [track for track in self._tracker.in_view if track.detected_s == stamp_s]
             missed = [track for track in before if track.detected_s != stamp_s]
             if missed and has_changed:
                 flow.follow([track.now for track in missed], self._followed_gray, gray, scale)
             self._holder.update(detected + missed, small_bgr, scale, stamp_s)
+            self._pace.note_run(self._tracker.in_view, changed, cells_per_px, stamp_s)
         elif people and has_changed:
             flow.follow(people, self._followed_gray, gray, scale)
         else:

@@ -22,7 +22,7 @@ from har_nodes.records import Embedding, Frame, Objects, Skeletons
 
 Seen = Skeletons | Objects | Embedding
 # Raise it whenever the same pixels, networks and parameters give other records, so that caches are made anew.
-_REVISION = 6
+_REVISION = 7
 _WITHOUT_EFFECT = {*CameraSettings.model_fields, "weights", "inference_threads"}
 
 

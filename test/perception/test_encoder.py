@@ -7,7 +7,7 @@ import pytest
 from scenes.footage import WHITE_COAT
 
 from har_nodes.errors import HarError
-from har_nodes.perception.networks import runtimes
+from har_nodes.perception.networks import runtimes, siglip
 from har_nodes.perception.networks.encoder import load_encoder
 from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.perception.networks.weights import ENCODER, TEXT_TOWER
@@ -50,7 +50,33 @@ def test_integers_give_nearly_the_vector_of_floats(encoder, encoder_weights, per
     square = person_photo[200:424, :224]
     floats = runtimes.load(encoder_weights / ENCODER, RuntimeSettings(runtime="onnxruntime"))
     (expected,) = floats(square[None, ..., ::-1].transpose(0, 3, 1, 2).astype(np.float32) / 127.5 - 1)[0]
-    assert encoder.embed(square) @ expected / np.linalg.norm(expected) > 0.98
+    detailed, quick = (
+        encoder.embed(square, flag) @ expected / np.linalg.norm(expected) for flag in (True, False)
+    )
+    assert detailed > 0.98
+    assert detailed > quick > 0.95
+
+
+def test_merging_tokens_that_are_alike_changes_nothing(tmp_path):
+    random = np.random.default_rng(0)
+    kinds = random.normal(size=(12, 768))
+    tokens = kinds[random.choice(12, 196, p=np.arange(1, 13) / 78)] + random.normal(0, 1e-2, (196, 768))
+    query, layer = (
+        random.normal(size=(1, 768)).astype(np.float32),
+        {"weight": np.eye(768), "bias": np.zeros(768)},
+    )
+
+    def pooled(*counts):
+        graph, x = siglip._Graph(lambda name: layer[name.rpartition(".")[2]].astype(np.float32), ""), "input"
+        for turn in range(len(counts)):
+            _, attention = graph.attention(graph.node("Mul", x, 0.1), x, x, "")
+            x = graph.merged(x, x, attention, turn)
+        graph.save(tmp_path / "pool.onnx", tokens.shape, graph.attention(query, x, x, "")[0])
+        run = runtimes.load(tmp_path / "pool.onnx", RuntimeSettings(runtime="onnxruntime"))
+        return run(tokens.astype(np.float32), np.array([*counts, 0, 0, 0, 0][:4]))[0]
+
+    np.testing.assert_allclose(pooled(50, 12), pooled(), atol=0.03)
+    assert np.abs(pooled(6) - pooled()).max() > 0.3
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 3), (2, 900, 3)])

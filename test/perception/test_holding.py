@@ -106,3 +106,10 @@ def test_the_shadow_of_someone_who_walks_out_is_not_kept():
     for left in range(150, 281, 10):
         scene.show(box := (left, 40, left + 40, 200), detected=[box])
     assert not scene.show((250, 170, 320, 215), 0.4)
+
+
+def test_nor_is_it_when_the_last_that_was_seen_of_them_was_a_leg():
+    scene = Scene().walk_in()
+    for box in (*((left, 40, left + 40, 200) for left in range(150, 281, 10)), (295, 110, 320, 200)):
+        scene.show(box, detected=[box])
+    assert not scene.show((250, 170, 320, 215), 0.4)

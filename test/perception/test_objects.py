@@ -9,7 +9,7 @@ from har_nodes.perception.attributes import attributes
 from har_nodes.perception.networks.yolo import shrink
 from har_nodes.perception.objects import ObjectFinder, ObjectSettings
 from har_nodes.perception.skeletons import SkeletonFinder, SkeletonSettings
-from har_nodes.records import Frame, Header, Intrinsics
+from har_nodes.records import Frame, Header, Intrinsics, Skeleton, Skeletons
 
 
 @pytest.fixture
@@ -43,6 +43,26 @@ def test_still_view_is_only_rechecked_and_a_changing_one_is_followed(finder, per
 
     assert looks([person_photo]) == 2
     assert looks([np.roll(person_photo, shift, axis=1) for shift in range(0, 70, 10)]) == 7
+
+
+def test_beside_people_the_detector_runs_a_third_as_often_once_it_has_met_them(finder, person_photo):
+    def looks(ids_at):
+        finder.reset()
+        count = 0
+        for index in range(40):
+            header = Header(index * 10**8)
+            people = Skeletons(header, skeletons=tuple(map(sample_person, ids_at(index))))
+            count += bool(finder.update(Frame(header, np.roll(person_photo, 9 * index, axis=1)), people))
+        return count
+
+    assert looks(lambda index: ()) == 14
+    assert looks(lambda index: (1,)) == 3 + 3
+    assert looks(lambda index: (1, 2)[: 1 + (index >= 20)]) == 3 + 1 + 3 + 1
+
+
+def sample_person(key):
+    joints_px, unseen = np.zeros((17, 2), np.float32), np.zeros(17, np.float32)
+    return Skeleton(key, box_px=np.array([0.0, 0, 50, 100]), joints_px=joints_px, joint_confidences=unseen)
 
 
 def test_histogram_is_red_then_green_then_blue_also_for_a_box_on_the_edge():

@@ -33,4 +33,5 @@ class CounterEncoder:
 
     def embed(self, segments: Sequence[Segment]) -> None:
         for segment in segments:
-            segment.embedding = load_encoder(self._weights, self._settings).embed(segment.square)
+            encoder = load_encoder(self._weights, self._settings)
+            segment.embedding = encoder.embed(segment.square, in_detail=True)

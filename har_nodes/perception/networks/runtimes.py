@@ -17,7 +17,7 @@ from har_nodes.errors import HarError
 from har_nodes.perception.networks.weights import damaged
 from har_nodes.settings import Settings
 
-Runner = Callable[[np.ndarray], Sequence[np.ndarray]]
+Runner = Callable[..., Sequence[np.ndarray]]
 
 # In ONNX Runtime's order of preference. What TensorRT cannot run would otherwise fall to the CPU.
 _PROVIDERS = {
@@ -54,7 +54,10 @@ def choose_runtime(settings: RuntimeSettings) -> str:
 
 
 def load(path: Path, settings: RuntimeSettings) -> Runner:
-    """Return a function from one input to the network's outputs, valid until its next call."""
+    """Return a function from the input to the network's outputs, valid until its next call.
+
+    On ONNX Runtime it takes further inputs, which a network may lack.
+    """
     loader = _load_openvino if choose_runtime(settings) == "openvino" else _load_onnxruntime
     return loader(path, settings)
 
@@ -130,11 +133,11 @@ def _load_onnxruntime(path: Path, settings: RuntimeSettings) -> Runner:
             "driver or library that is missing"
         )
     session.disable_fallback()  # Or one error on the GPU would move the network to the CPU, unnoticed.
-    input_name = session.get_inputs()[0].name
+    input_names = [one.name for one in session.get_inputs()]
 
-    def run(blob: np.ndarray) -> Sequence[np.ndarray]:
+    def run(*inputs: np.ndarray) -> Sequence[np.ndarray]:
         try:
-            return session.run(None, {input_name: blob})
+            return session.run(None, dict(zip(input_names, inputs, strict=False)))
         except (errors.EPFail, errors.Fail) as error:  # TensorRT loads its engine only now.
             raise _cannot_run(path, settings.device, error) from error
 
