@@ -1,6 +1,7 @@
 """Skeletons, objects and embeddings in, one Activity for each person out, as yet without a posture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,14 @@ from har_nodes.classifier.features.joints import lacking
 from har_nodes.classifier.features.tracks import FeatureTrack, FrameContext, continues
 from har_nodes.classifier.head import BACKGROUND
 from har_nodes.classifier.model import Model
-from har_nodes.records import Activity, Embedding, Objects, Point, Skeleton, Skeletons, State
+from har_nodes.records import Activity, Embedding, Evidence, Objects, Point, Skeleton, Skeletons, State
 
 # People who are out of view are remembered for a moment, but no more of them than this.
 MAX_ABSENT_PEOPLE = 64
 # Without a look, an activity takes one of these: legs alone or a head alone give none.
 _NEEDED_PARTS = ("neck", "shoulder")
+# The features take every frame, but those within this time at once, which costs no more than one.
+_VERDICT_S, _MOST_WAITING = 0.05, 8
 
 
 @dataclass(eq=False)
@@ -24,6 +27,16 @@ class _Person:
     track: FeatureTrack
     activity: Decision
     frame: Skeletons
+    verdict: "_Verdict | None" = None
+    waiting: list[FrameContext] = field(default_factory=list)
+
+
+class _Verdict(NamedTuple):
+    stamp_s: float
+    label: str
+    confidence: float
+    probabilities: np.ndarray
+    evidence: tuple[Evidence, ...]
 
 
 class Recognizer:
@@ -77,8 +90,34 @@ class Recognizer:
         return _Person(FeatureTrack(self.model.features), Decision(self.model.activity, photo), frame)
 
     def _answer(self, person: _Person, context: FrameContext) -> Activity:
-        (x,), (seen,) = person.track.update([context])
-        header, skeleton, head = context.frame.header, context.person, self.model.activity
+        header, skeleton, verdict = context.frame.header, context.person, person.verdict
+        person.waiting.append(context)
+        if not (
+            verdict
+            and verdict.stamp_s < header.stamp_s < verdict.stamp_s + _VERDICT_S
+            and len(person.waiting) < _MOST_WAITING
+        ):
+            verdict = person.verdict = self._judge(person)
+        return Activity(
+            header,
+            State.RECOGNIZED if verdict.label else State.UNKNOWN,
+            verdict.label,
+            verdict.confidence,
+            "",
+            skeleton.id,
+            self._labels,
+            verdict.probabilities,
+            skeleton.box_px,
+            skeleton.bearing_rad,
+            Point(*skeleton.position_m.tolist()),
+            skeleton.position_source,
+            verdict.evidence,
+        )
+
+    def _judge(self, person: _Person) -> _Verdict:
+        x, seen = (rows[-1] for rows in person.track.update(person.waiting))
+        context, person.waiting = person.waiting[-1], []
+        header, head = context.frame.header, self.model.activity
         probabilities = head.probabilities(x)
         has_shoulder = bool(np.dot(self._needs, seen))
         looks = self.model.features.looks
@@ -87,20 +126,9 @@ class Recognizer:
         )
         answer = person.activity.update(header.stamp_s, x, probabilities, self.settings, readable)
         leading = int(probabilities.argmax()) if answer is None else answer
-        return Activity(
-            header,
-            State.UNKNOWN if answer is None else State.RECOGNIZED,
-            "" if answer is None else head.labels[answer],
-            person.activity.confidence,
-            "",
-            skeleton.id,
-            self._labels,
-            probabilities[self._reported],
-            skeleton.box_px,
-            skeleton.bearing_rad,
-            Point(*skeleton.position_m.tolist()),
-            skeleton.position_source,
-            self._splitter.evidence(x, leading),
+        label, evidence = "" if answer is None else head.labels[answer], self._splitter.evidence(x, leading)
+        return _Verdict(
+            header.stamp_s, label, person.activity.confidence, probabilities[self._reported], evidence
         )
 
     def _check(self, frame: Skeletons) -> None:

@@ -15,12 +15,15 @@ _SHADING_SHARE = 0.03  # Of the brightness: what light through a finger or a clo
 _NOISE_PEAK = 2.5  # White noise reaches 1.5 times its median contrast in the fine cells; JPEG adds to that.
 _HOT_CELLS = 3
 _DARK_LEVEL = 24
+# A picture that had detail keeps it for this long, unless a sparse grid of its pixels moves by these levels.
+_LASTS_S, _GRID_PX, _STEADY_LEVELS = 0.2, 40, 8
 
 
 class BlindnessCheck:
     def __init__(self) -> None:
         self._last_bgr = np.zeros(0, np.uint8)
         self._changed_s = math.inf
+        self._clear_s, self._clear_grid = -math.inf, self._last_bgr
 
     def problem(self, frame: Frame, may_freeze: bool = False) -> str:
         """Return why `frame` says nothing about the room, or "". Only a real camera's images never repeat."""
@@ -28,11 +31,20 @@ class BlindnessCheck:
         self._last_bgr = image_bgr
         if not (may_freeze and _same(image_bgr, last_bgr)) or stamp_s < self._changed_s:
             self._changed_s = stamp_s
-        if reason := _lack_of_detail(image_bgr):
+        if reason := self._blind(image_bgr, stamp_s):
             return f"the camera is blind: {reason}"
         if stamp_s - self._changed_s >= FROZEN_AFTER_S:
             return f"the camera is frozen: one image for {FROZEN_AFTER_S:g} s and more. Restart its driver"
         return ""
+
+    def _blind(self, image_bgr: np.ndarray, stamp_s: float) -> str:
+        grid = image_bgr[::_GRID_PX, ::_GRID_PX].astype(np.int16)
+        is_recent = 0 < stamp_s - self._clear_s < _LASTS_S and grid.shape == self._clear_grid.shape
+        if is_recent and np.abs(grid - self._clear_grid).sum() < _STEADY_LEVELS * grid.size:
+            return ""
+        reason = _lack_of_detail(image_bgr)
+        self._clear_s, self._clear_grid = -math.inf if reason else stamp_s, grid
+        return reason
 
 
 def _same(first: np.ndarray, second: np.ndarray) -> bool:

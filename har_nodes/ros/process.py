@@ -33,6 +33,7 @@ from har_nodes.ros.topics import MatchedSubscription, message_class, qos_of
 _TICK_S = 0.25
 _DIAGNOSIS_S = 1.0
 _LAST_WORDS_S = 0.2
+_MOST_REPEATED_S = 0.35  # Well within the age up to which the fusion stage repeats an answer.
 
 
 class Process:
@@ -175,7 +176,7 @@ class Process:
             self._follow(one for one in routed if not (second_camera and isinstance(one, Frame)))
             if isinstance(record, Frame) and (rest_s := self._budget.rest_s()):
                 if can_repeat and self._budget.affords_repeats:
-                    rest_ends_s, cpu_s = time.monotonic() + rest_s, time.thread_time()
+                    rest_ends_s, cpu_s = time.monotonic() + min(rest_s, _MOST_REPEATED_S), time.thread_time()
                 else:
                     self._halt.wait(rest_s)
 
