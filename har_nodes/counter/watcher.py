@@ -66,10 +66,10 @@ class CounterWatcher:
         """
         if self._frame is None or self._viewpoint is None or self._suspended:
             return None
+        self._viewpoint.is_relaxed = False
         self._viewpoint.see(self._frame, self.settings, self.looks.enabled, last=True)
-        for _ in range(2):  # What was placed, and then what stands around it.
-            self._update_looks(self._frame, self._viewpoint)
-            embed([look.segment for look in self.looks.take()])
+        self._update_looks(self._frame, self._viewpoint)
+        embed([look.segment for look in self.looks.take()])
         return self._report(self._frame, self._viewpoint, last=True)
 
     def cut_out(self, object_id: int) -> Segment:
@@ -110,7 +110,9 @@ class CounterWatcher:
     def _update_looks(self, frame: Frame, viewpoint: Viewpoint) -> bool:
         stamp_s, cut_out = frame.header.stamp_s, viewpoint.placement.cut_out
         is_still = self.looks.enabled and viewpoint.is_still(stamp_s)
-        return self.looks.update(lambda region: Segment(*cut_out(frame.image_bgr, region)), stamp_s, is_still)
+        return self.looks.update(
+            lambda region: Segment(*cut_out(frame.image_bgr, region)), stamp_s, is_still, viewpoint.is_relaxed
+        )
 
     def _report(self, frame: Frame, viewpoint: Viewpoint, last: bool = False) -> Counter | None:
         suspended, placement = self._suspended or viewpoint.lost, viewpoint.placement

@@ -17,7 +17,7 @@ from har_nodes.perception.schedule import Schedule, thumbnail
 from har_nodes.records import COCO_JOINTS, DetectedObject, Frame, Objects, Skeleton, Skeletons
 
 _RECHECK_S = 1.5
-_BESIDE_PEOPLE = 1 / 3  # Of the rate: people keep the picture changing, and the encoder sees what they do.
+BESIDE_PEOPLE = 1 / 3  # Of the rate: people keep the picture changing, and the encoder sees what they do.
 _NEWCOMER_S = 0.7  # A new figure may be a pet or on a screen, which takes a few detections to tell.
 _SKELETON_AGE_S = 0.5
 _MAX_OBJECTS = 40
@@ -80,7 +80,7 @@ class ObjectFinder:
         self._ids = ids
         is_familiar = ids and not 0 <= stamp_s - self._met_s < _NEWCOMER_S
         if not self._schedule.rested(
-            stamp_s, settings.object_rate_hz * (_BESIDE_PEOPLE if is_familiar else 1)
+            stamp_s, settings.object_rate_hz * (BESIDE_PEOPLE if is_familiar else 1)
         ):
             return False
         gray = cv2.cvtColor(shrink(frame.image_bgr, settings.object_size_px), cv2.COLOR_BGR2GRAY)

@@ -16,6 +16,7 @@ from rclpy.parameter import Parameter
 from har_nodes.errors import HarError
 from har_nodes.fusion.router import Router, Runner
 from har_nodes.fusion.stages import STAGES
+from har_nodes.fusion.stages.fusion import REPEATED_NS
 from har_nodes.fusion.stages.stage import CameraSettings, Job, Mode, NoInput, SkippedFrame
 from har_nodes.messages.clock import LiveClock, restamped
 from har_nodes.messages.convert import to_record
@@ -33,7 +34,7 @@ from har_nodes.ros.topics import MatchedSubscription, message_class, qos_of
 _TICK_S = 0.25
 _DIAGNOSIS_S = 1.0
 _LAST_WORDS_S = 0.2
-_MOST_REPEATED_S = 0.35  # Well within the age up to which the fusion stage repeats an answer.
+_MOST_REPEATED_S = 0.7 * REPEATED_NS / 1e9  # The rest of that time is for the frame that gave the answer.
 
 
 class Process:

@@ -1,6 +1,9 @@
 """Nothing is enrolled: the real networks name real photos from the recipe book's words."""
 
+from functools import partial
+
 import cv2
+import numpy as np
 import pytest
 from scenes.filming import at, events, timed_events
 from scenes.footage import clip, filmed, with_noise
@@ -14,7 +17,7 @@ from har_nodes.perception.networks.encoder import load_encoder
 from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.perception.networks.weights import ENCODER_SHA256, detector_classes
 from har_nodes.recipes.book import RecipeBook
-from har_nodes.records import Counter, Event, EventKind, RecipeScores
+from har_nodes.records import Counter, Event, EventKind, RecipeScores, Skeleton, Skeletons
 
 NODES = {"nodes": "object,motion,fusion"}
 
@@ -79,7 +82,7 @@ def test_encoder_overrules_the_detector_only_where_the_picture_says_otherwise(da
     encoder = CounterEncoder(encoder_weights, RuntimeSettings())
     vocabulary, things = encoder.vocabulary(RecipeBook.load().objects), photos(data, "coil100")
     mug, onion, milk = things["obj10"][0], things["obj2"][0], photos(data, "grocery")["arla_standard_milk"][0]
-    embed = load_encoder(encoder_weights, RuntimeSettings()).embed
+    embed = partial(load_encoder(encoder_weights, RuntimeSettings()).embed, in_detail=True)
     assert vocabulary.name(embed(mug), "cup", 0.4) == "cup"
     assert vocabulary.name(embed(onion), "cup", 0.4) == ""
     assert vocabulary.name(embed(milk), "bottle", 0.8) == "milk"
@@ -141,3 +144,17 @@ def test_milk_that_stood_there_from_the_start_is_listed_before_the_first_action(
     counters, _, _ = run(frames[20:], encoder_weights)
     assert events(counters) == [("ADD", "juice")]
     assert "milk" in at(counters, timed_events(counters)[0][0])
+
+
+@pytest.mark.parametrize(("kind", "name"), [("onion", ""), ("carton", "juice")])
+def test_beside_a_person_only_news_with_a_name_has_the_stock_named(data, encoder_weights, kind, name):
+    cartons = photos(data, "grocery")
+    placed = {"onion": photos(data, "coil100")["obj2"][0], "carton": cartons["bravo_orange_juice"][0]}[kind]
+    frames = list(setting_down(data, cartons["garant_ecological_medium_fat_milk"][4], placed))[20:]
+    router, counters = Router.offline({"nodes": "motion", "weights": encoder_weights}), []
+    bystander = Skeleton(1, box_px=np.float32([0, 0, 20, 60]))
+    for frame in frames:
+        list(router.route(Skeletons(frame.header, joint_names=(), skeletons=(bystander,))))
+        counters += (one for one in router.route(frame) if isinstance(one, Counter))
+    assert events(counters) == [("ADD", name)]
+    assert ("milk" in at(counters, timed_events(counters)[0][0])) == bool(name)

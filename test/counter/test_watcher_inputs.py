@@ -9,6 +9,7 @@ from scenes.filming import at, edited, events, gallery, watch
 
 from har_nodes.counter.naming.classes import joined_name, producible_names
 from har_nodes.counter.naming.gallery import Gallery
+from har_nodes.counter.viewpoint import Viewpoint
 from har_nodes.counter.watcher import CounterSettings, CounterWatcher
 from har_nodes.demo.drawn_counter import DrawnCounter, Shape, Step
 from har_nodes.records import Action, DetectedObject, Frame, Header, Objects, Skeleton, Skeletons
@@ -157,3 +158,20 @@ def test_wall_clock_is_not_listed():
     frames = DrawnCounter({"cup": (400, 450), "milk": (150, 450)}, (), 2).frames()
     counters = watch(detected(frames, lambda _: [("clock", CUP), ("bottle", MILK)]), enrolled=False)
     assert {each.name for counter in counters for each in counter.objects} == {"bottle"}
+
+
+@pytest.mark.parametrize(
+    ("may_relax", "people", "comparisons"), [(False, 1, 45), (True, 0, 45), (True, 1, 23)]
+)
+def test_a_bystander_may_halve_the_rate_and_the_action_is_still_found(
+    monkeypatch, may_relax, people, comparisons
+):
+    watcher, seen, see = CounterWatcher(CounterSettings(), gallery(), None), [], Viewpoint.see
+    monkeypatch.setattr(Viewpoint, "see", lambda *arguments: seen.append(1) or see(*arguments))
+    watcher.may_relax, counters = may_relax, []
+    bystander = Skeleton(1, box_px=np.float32([0, 0, 20, 60]))
+    for frame in SCENE.frames():
+        watcher.update(Skeletons(frame.header, joint_names=(), skeletons=(bystander,) * people))
+        counters += filter(None, [watcher.update(frame)])
+    assert events(counters) == [("ADD", "glass")]
+    assert 1 + len(seen) == pytest.approx(comparisons, abs=6)

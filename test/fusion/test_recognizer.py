@@ -13,8 +13,10 @@ from har_nodes.errors import HarError
 from har_nodes.fusion.fusion import Fusion
 from har_nodes.fusion.recognizer import MAX_ABSENT_PEOPLE, Recognizer
 from har_nodes.recipes.book import RecipeBook
+from har_nodes.recordings.clips import Clip
 from har_nodes.records import Embedding, EvidenceKind, Header, Objects, Skeletons, State
 from har_nodes.training.fit import train
+from har_nodes.training.rows import clip_rows
 from har_nodes.training.scoring import answers
 
 STRANGER = 9
@@ -39,6 +41,18 @@ def runs(model, records):
 def test_a_stranger_gets_one_answer_and_not_on_the_first_frame(model, activity, holding, label, rate_hz):
     records = perform(activity, STRANGER, rate_hz=rate_hz, holding=holding)
     assert runs(model, records) == list(dict.fromkeys(["", label]))
+
+
+@pytest.mark.parametrize("rate_hz", [15, 30, 60])
+def test_a_fast_camera_gets_its_own_boxes_and_verdicts_from_all_its_frames(model, rate_hz):
+    records = list(perform("waving", STRANGER, rate_hz=rate_hz))
+    frames, said = [one for one in records if isinstance(one, Skeletons)], list(answers(model, records))
+    expected = model.activity.probabilities(clip_rows(model.features, Clip("", "", records)).x)
+    expected = expected[:, np.array(model.activity.labels) != "unknown"]
+    for index, (skeletons, answer) in enumerate(zip(frames, said, strict=True)):
+        assert answer.header == skeletons.header and answer.box_px is skeletons.skeletons[0].box_px
+        recent = expected[max(index - rate_hz // 20, 0) : index + 1]
+        assert np.abs(recent - answer.probabilities).max(axis=1).min() < 1e-4
 
 
 def test_a_photo_is_answered_at_once(model):

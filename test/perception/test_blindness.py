@@ -29,6 +29,14 @@ def test_lens_cap_finger_and_tape_are_blind_under_any_noise(level, words, noise,
     assert words in problem(filmed(np.array(level), noise, jpeg))
 
 
+@pytest.mark.parametrize(("dimmed", "most_frames"), [(1, 0), (16, 6)])
+def test_a_lens_that_is_covered_is_blind_at_once_or_in_the_dark_soon(person_photo, dimmed, most_frames):
+    check, images = BlindnessCheck(), [person_photo // dimmed] * 2 + [0 * person_photo] * 9
+    blind = [bool(check.problem(Frame(Header(n * 10**9 // 30), image))) for n, image in enumerate(images)]
+    assert not any(blind[:2])
+    assert all(blind[2 + most_frames :])
+
+
 def test_hot_pixels_show_nothing():
     image = filmed(3, 1)
     image[[100, 200, 300], [100, 200, 400]] = 255

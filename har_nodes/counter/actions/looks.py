@@ -43,8 +43,13 @@ class ObjectLooks:
         self._stock_looks = 0
         self._waiting_since_s: float | None = None
 
-    def update(self, cut_out: Callable[[Region], Segment], stamp_s: float, is_still: bool) -> bool:
-        """Ask for new looks, and use those that are done. Return whether the actions must wait."""
+    def update(
+        self, cut_out: Callable[[Region], Segment], stamp_s: float, is_still: bool, is_relaxed: bool
+    ) -> bool:
+        """Ask for new looks, and use those that are done. Return whether the actions must wait.
+
+        While `is_relaxed`, most news is a fold or a shadow, so the stock waits for news with a name.
+        """
         if not self.enabled:
             return False
         items = self._inventory.items
@@ -58,7 +63,7 @@ class ObjectLooks:
             if look.segment.embedding is not None and self.vocabulary:
                 self._name(item, look, self.vocabulary)
         news = [item for item in self._inventory.items if item.news]
-        self._ask(stock_too=is_still or any(map(self.name, news)))
+        self._ask(stock_too=is_still or any(not is_relaxed or self.name(item) for item in news))
         if not (news and self._due):
             self._waiting_since_s = None
         elif self._waiting_since_s is None:
@@ -84,16 +89,15 @@ class ObjectLooks:
         return look.name if look.judged else look.earlier.name if look.earlier else ""
 
     def _ask(self, stock_too: bool) -> None:
-        """What was placed comes first: without a name it starts no recipe, so nothing else needs one."""
+        """What was placed comes last: a recipe must not start while its milk still waits for a name."""
         waiting = [look for look in self._looks.values() if not look.judged]
-        placed = [look for look in waiting if look.placed_s is not None]
         stock = [look for look in waiting if look.placed_s is None]
         due = [look for look in stock if look in self._due]
-        if stock_too and not placed:
+        if stock_too:
             new = sorted((look for look in stock if look not in due), key=lambda look: -look.region.area)
             due += (new := new[: MAX_STOCK_LOOKS - self._stock_looks])
             self._stock_looks += len(new)
-        self._due = placed + due
+        self._due = due + [look for look in waiting if look.placed_s is not None]
 
     def _name(self, item: Item, look: ObjectLook, vocabulary: Vocabulary) -> None:
         evidence = (vocabulary, item.by_color, item.by_shape, item.shape_probability)

@@ -37,7 +37,7 @@ from har_nodes.records import (
 )
 
 _NO_INPUT_PERIOD_S = 1.0
-_REPEATED_NS = 500_000_000
+REPEATED_NS = 500_000_000
 # All on top of `input_timeout_s`: until the lack of objects or the counter is told, until that of embeddings
 # is told while someone is in view, and until a recipe ends.
 _SLOW_INPUT_GRACE_S = 0.75
@@ -124,7 +124,7 @@ class FusionStage(Stage[FusionStageSettings]):
 
     def _repeated(self, stamp_ns: int) -> Sequence[Answer]:
         """Return the latest answers for a later frame, while they are recent."""
-        if not (self._latest and 0 < stamp_ns - self._latest[0].header.stamp_ns <= _REPEATED_NS):
+        if not (self._latest and 0 < stamp_ns - self._latest[0].header.stamp_ns <= REPEATED_NS):
             return []
         header = Header(stamp_ns, self._latest[0].header.frame_id)
         return [
