@@ -1,8 +1,10 @@
 """Wall time and peak memory of the `har` commands, start-up included, on small and large inputs."""
 
+import itertools
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from dataclasses import replace
@@ -13,6 +15,7 @@ import cv2
 sys.path.append("test")
 
 from bag_writing import write_bag
+from scenes import cartons
 
 from har_nodes.cli.main import COMMANDS
 from har_nodes.recordings.jsonl import write_jsonl
@@ -66,6 +69,34 @@ def cad60_as_recordings(folder, copies):
             link.write_bytes(first.read_bytes() + b"\n" * (copy + 1))  # Distinct, so none counts as a repeat.
 
 
+def write_photos(folder, count):
+    """Write `count` photos of each class, and return the first."""
+    with tarfile.open(DATA / "stills" / "photos.tar") as archive:
+        members = sorted((one for one in archive if one.isfile()), key=lambda one: one.name)
+        for _, own in itertools.groupby(members, lambda one: Path(one.name).parent):
+            archive.extractall(folder, list(own)[:count], filter="data")
+    return min(folder.rglob("*.jpg"))
+
+
+def with_the_encoder(work):
+    photo = write_photos(work / "few", 5)
+    row("`replay`, a photo", "replay", photo)
+    cv2.imwrite(str(work / "large.jpg"), cv2.resize(cv2.imread(str(photo)), (4000, 3000)))
+    row("`replay`, a photo of 12 megapixels", "replay", work / "large.jpg")
+    row("`train`, 35 photos", "train", work / "few", "-o", work / "few.npz")
+    write_photos(work / "many", 50)
+    row("`train`, 350 photos", "train", work / "many", "-o", work / "many.npz")
+    row("`eval`, those photos again", "eval", work / "many")
+    row("`teach --describe`, the first", "teach", "watering", "--describe", "watering a plant")
+    row("`teach --describe`, another", "teach", "ironing", "--describe", "ironing a shirt")
+    row("`teach --from`, 11 s of video", "teach", "snacking", "--from", DATA / "home_video" / "s3_18.mp4")
+    row("`teach --undo`", "teach", "--undo")
+    row("`teach --retrain`", "teach", "--retrain")
+    for view in range(5):
+        cv2.imwrite(str(work / f"carton{view}.png"), cartons.photo("milk", view))
+    row("`enroll`, five photos", "enroll", "milk", *work.glob("carton*.png"))
+
+
 def main(work):
     os.environ["HAR_HOME"] = str(work / "home")
     print("| Command | Seconds | Peak MB |\n|---|---|---|")
@@ -89,6 +120,7 @@ def main(work):
     row("`replay`, 12 s of 640×480 with `--video`", "replay", work / "a.mp4", "--video", work / "d.mp4")
     write_bag(work / "bag", looped(1))
     row("`replay`, a bag of 12 s of raw 640×480", "replay", work / "bag")
+    with_the_encoder(work)
     cad60_as_recordings(work, 10)
     row("`train`, CAD-60 as JSON Lines", "train", work / "1", "-o", work / "1.npz")
     row("`train`, ten times that", "train", work / "10", "-o", work / "10.npz")

@@ -106,6 +106,8 @@ def to_a_new_address(graph, robot_name):
     graph.start(*robot.prefix, *HAR, "play", BUNDLED / "demo.jsonl.gz", "--loop")
     nodes = graph.start(*robot.prefix, *HAR, "run", "--nodes", "fusion")
     assert graph.start(*robot.prefix, sys.executable, "-c", CLIENT, 0.25).wait() == 0
+    if "192.0.2.1" in robot.ip("address show wifi"):
+        more(people)  # Discovery can take 3 s, and Fast DDS never finishes one that a new address cuts short.
     robot.ip("address flush dev wifi")
     robot.ip("address add 192.0.2.8/24 dev wifi")
     changed_s = time.monotonic()
