@@ -1,5 +1,6 @@
 """har train"""
 
+import gc
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -103,6 +104,7 @@ def _train(data: Path, weights: Path | None, config: Path | None, given: dict[st
     if config:
         given = read_config(config) | given
     choices = Options(**given)
+    gc.set_threshold(100_000)  # Records hold no cycles, and looking for some among millions is slow.
     clips = FileClips(labelled_files(data), weights, str(data), mirror_photos=True)
     return train(clips, choices, lambda outlines: _describe(outlines, choices.objects or ()))
 
