@@ -19,7 +19,7 @@
     cpu_budget: 1.0            # Cores for all the nodes together.
     pose_rate_hz: 10.0
     pose_size_px: 320          # Raise it to find people farther away.
-    object_rate_hz: 3.0        # 1.0 is enough if you watch no counter.
+    object_rate_hz: 3.0        # A third of that while people are in view.
     encoder_rate_hz: 1.0       # Shared by everyone in view.
 
     # Activities

@@ -12,7 +12,7 @@ from har_nodes.records import COCO_JOINTS, SEEN
 
 # Of a person's size: how far optical flow may carry a joint, and a raised hand sideways, which may be a wave.
 _STEP, _WAVE_STEP = 0.12, 0.04
-_LONGEST_WAIT_S, _EMPTY_WAIT_S = 0.45, 0.18
+_LONGEST_WAIT_S, _EMPTY_WAIT_S, _LONGEST_PERIODS = 0.45, 0.18, 4.5
 # The full rate lasts this long after someone was missed; and after a wave's step, to outlast the hand's turn.
 _SEARCH_S, _WAVE_S = 1.0, 0.45
 _WRISTS, _ELBOWS, _SHOULDERS = (
@@ -29,8 +29,9 @@ class Pace:
         self._ran_s = self._hurried_until_s = -math.inf
         self._wait_s = 0.0
 
-    def is_due(self, tracks: Sequence[Track], stamp_s: float) -> bool:
-        return stamp_s - self._ran_s >= self._wait_s or any(
+    def is_due(self, tracks: Sequence[Track], stamp_s: float, rate_hz: float) -> bool:
+        """Whoever raises the full `rate_hz` also gets more runs for calm people."""
+        return stamp_s - self._ran_s >= min(self._wait_s, _LONGEST_PERIODS / rate_hz) or any(
             max(_steps(self._poses[track.id], track.now)) > 1 for track in tracks if track.id in self._poses
         )
 

@@ -69,9 +69,10 @@ class SkeletonFinder:
             self.reset()
         self._shape, self._stamp_s = frame.image_bgr.shape, stamp_s
         people = [track.now for track in self._tracker.in_view]
-        rested = self._every_frame or self._schedule.rested(stamp_s, self.settings.pose_rate_hz)
+        rate_hz = self.settings.pose_rate_hz
+        rested = self._every_frame or self._schedule.rested(stamp_s, rate_hz)
         rested &= may_detect or not self._followed_gray.size  # The first frame must not say "nobody".
-        due = rested and (self._every_frame or self._pace.is_due(self._tracker.in_view, stamp_s))
+        due = rested and (self._every_frame or self._pace.is_due(self._tracker.in_view, stamp_s, rate_hz))
         if due or people:
             self._advance(frame, people, due)
         if someone_is_there and not self._tracker.in_view:

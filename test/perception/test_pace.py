@@ -24,11 +24,11 @@ def person(stamp_s, joint=WRIST, shift_px=(0, 0)):
     return Track(1, pose, stamp_s, stamp_s, pose.center_px)
 
 
-def runs_s(people_at, changed=CHANGING, duration_s=6):
+def runs_s(people_at, changed=CHANGING, duration_s=6, rate_hz=10):
     """Return when the network runs, at 10 Hz at most, with optical flow that never moves anyone."""
     pace, tracks, stamps_s = Pace(), [], []
     for stamp_s in (np.arange(10 * duration_s) / 10).tolist():
-        if pace.is_due(tracks, stamp_s):
+        if pace.is_due(tracks, stamp_s, rate_hz):
             pace.note_run(tracks := people_at(stamp_s), changed, 0.25, stamp_s)
             stamps_s.append(stamp_s)
     return np.array(stamps_s)
@@ -40,6 +40,10 @@ def swing(stamp_s):
 
 def test_someone_at_rest_gets_two_runs_a_second():
     assert np.diff(runs_s(lambda at_s: [person(at_s)]))[3:] == pytest.approx(0.5)
+
+
+def test_a_higher_full_rate_raises_the_least_too():
+    assert np.diff(runs_s(lambda at_s: [person(at_s)], rate_hz=50)) == pytest.approx(0.1)
 
 
 def test_a_raised_hand_that_swings_keeps_the_full_rate_and_a_hanging_one_does_not():
@@ -60,9 +64,9 @@ def test_the_wait_ends_when_optical_flow_has_carried_a_joint_far():
     pace = Pace()
     for stamp_s in (0.0, 0.2, 0.6):
         pace.note_run([track := person(stamp_s)], CHANGING, 0.25, stamp_s)
-    assert not pace.is_due([track], 0.7)
+    assert not pace.is_due([track], 0.7, 10)
     track.now.keypoints[ANKLE, 1] += 30
-    assert pace.is_due([track], 0.7)
+    assert pace.is_due([track], 0.7, 10)
 
 
 def test_someone_who_is_lost_is_searched_for_at_the_full_rate():
