@@ -5,7 +5,7 @@ import math
 from har_nodes.doctor.findings import Finding, judge
 from har_nodes.fusion.stages.stage import BUDGET_SHARES
 from har_nodes.perception.embeddings import EncoderSettings
-from har_nodes.perception.objects import BESIDE_PEOPLE, ObjectSettings
+from har_nodes.perception.objects import ObjectSettings
 from har_nodes.perception.skeletons import SkeletonSettings
 
 _FRAMES_SHARE = 1 - sum(BUDGET_SHARES.values())
@@ -15,7 +15,7 @@ _SLOW_POSE_HZ = 2.0
 
 def capacity(pose_s: float, objects_s: float, look_s: float, cpu_budget: float) -> Finding:
     """The rates are the least for one person who moves fast. `look_s` is 0 without the encoder."""
-    pose_hz, object_hz = SkeletonSettings().pose_rate_hz, BESIDE_PEOPLE * ObjectSettings().object_rate_hz
+    pose_hz, object_hz = SkeletonSettings().pose_rate_hz, ObjectSettings().rate_beside_people_hz
     look_period_s = 1 / EncoderSettings().encoder_rate_hz
     cores = pose_s * pose_hz + objects_s * object_hz + look_s / look_period_s
     costs_s = {"pose": pose_s, "objects": objects_s, "a look": look_s}

@@ -17,7 +17,6 @@ from har_nodes.perception.schedule import Schedule, thumbnail
 from har_nodes.records import COCO_JOINTS, DetectedObject, Frame, Objects, Skeleton, Skeletons
 
 _RECHECK_S = 1.5
-BESIDE_PEOPLE = 1 / 3  # Of the rate: people keep the picture changing, and the encoder sees what they do.
 _NEWCOMER_S = 0.7  # A new figure may be a pet or on a screen, which takes a few detections to tell.
 _SKELETON_AGE_S = 0.5
 _MAX_OBJECTS = 40
@@ -33,9 +32,17 @@ class ObjectSettings(RuntimeSettings):
         224, ge=0, le=640, description="Side of the closer look around a person's hands; 0 turns it off."
     )
     object_rate_hz: float = Field(
-        3.0, ge=0.5, le=120, description="Most runs of the detector a second; a third of that beside people."
+        3.0,
+        ge=0.5,
+        le=120,
+        description="Most runs of the detector a second; beside people a third, down to 1.",
     )
     object_probability: float = Field(0.15, ge=0.01, le=1, description="Least probability that is reported.")
+
+    @property
+    def rate_beside_people_hz(self) -> float:
+        """People keep the picture changing, and the encoder sees what they do. Under 1 Hz, objects expire."""
+        return max(self.object_rate_hz / 3, min(self.object_rate_hz, 1.0))
 
 
 class ObjectFinder:
@@ -79,9 +86,8 @@ class ObjectFinder:
             self._met_s = stamp_s
         self._ids = ids
         is_familiar = ids and not 0 <= stamp_s - self._met_s < _NEWCOMER_S
-        if not self._schedule.rested(
-            stamp_s, settings.object_rate_hz * (BESIDE_PEOPLE if is_familiar else 1)
-        ):
+        rate_hz = settings.rate_beside_people_hz if is_familiar else settings.object_rate_hz
+        if not self._schedule.rested(stamp_s, rate_hz):
             return False
         gray = cv2.cvtColor(shrink(frame.image_bgr, settings.object_size_px), cv2.COLOR_BGR2GRAY)
         return self._schedule.claim(stamp_s, thumbnail(gray), _RECHECK_S)

@@ -60,6 +60,11 @@ def test_beside_people_the_detector_runs_a_third_as_often_once_it_has_met_them(f
     assert looks(lambda index: (1, 2)[: 1 + (index >= 20)]) == 3 + 1 + 3 + 1
 
 
+@pytest.mark.parametrize(("rate_hz", "beside_people_hz"), [(0.5, 0.5), (1, 1), (3, 1), (9, 3)])
+def test_a_low_rate_is_not_lowered_until_objects_expire(rate_hz, beside_people_hz):
+    assert ObjectSettings(object_rate_hz=rate_hz).rate_beside_people_hz == beside_people_hz
+
+
 def sample_person(key):
     joints_px, unseen = np.zeros((17, 2), np.float32), np.zeros(17, np.float32)
     return Skeleton(key, box_px=np.array([0.0, 0, 50, 100]), joints_px=joints_px, joint_confidences=unseen)
