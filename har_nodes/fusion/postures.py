@@ -27,7 +27,8 @@ _LOW_WEIGHT, _SUNK_WEIGHT, _FLAT_SCORES = 3.0, 2.0, ((0.7, 1.0, 1.7), (-3.0, 0.0
 _SIDEWAYS, _NEARER = 0.15, 0.08
 _TRAVEL_S, _TRAVEL_SCORES = 1.1, ((0.5, 1.5), (-4.0, 0.5))
 _KNEES = ("left_knee", "right_knee")
-_STRIDE_SCORES = ((0.016, 0.028), (-6.0, 0.0))  # By the interquartile range of their gap, of the height.
+# By the interquartile range of their gap, of the height. Still knees outweigh all that the joints can score.
+_STRIDE_SCORES = ((0.016, 0.022, 0.028), (-9.0, -3.0, 0.0))
 _SMOOTHING_S = 0.15
 _SURE, _KEPT = 0.6, 0.3
 # How long another answer must lead. Between lying and the rest it is urgent.

@@ -107,3 +107,14 @@ def test_a_standing_man_does_not_walk_when_the_camera_pans(data, weights):
     )
     records = play(weights, [cv2.resize(view, (426, 480)) for view in views])
     assert {answer.posture for answer in records[Activity]} - {""} == {"standing"}
+
+
+@pytest.mark.parametrize("clip", ["s3_07.mp4", "s1_10.mp4"])
+def test_a_camera_that_pans_and_blurs_makes_nobody_walk(data, weights, clip):
+    picture = next(read_video(data / "home_video" / clip)).image_bgr
+    lefts = (320 + 320 * np.sin(np.arange(-15, 146).clip(0, 120) / 15 * 1.6)).astype(int).tolist()
+    views = (cv2.blur(picture[:, x : x + 640], (abs(x - last) // 3 + 1, 1)) for last, x in pairwise(lefts))
+    records = play(weights, (cv2.resize(view, (426, 480)) for view in views), rate_hz=15)
+    postures = {one.posture for one in records[Activity]}
+    assert "standing" in postures
+    assert "walking" not in postures
