@@ -23,7 +23,7 @@ class BlindnessCheck:
     def __init__(self) -> None:
         self._last_bgr = np.zeros(0, np.uint8)
         self._changed_s = math.inf
-        self._clear_s, self._clear_grid = -math.inf, self._last_bgr
+        self._clear_s, self._clear_grid = -math.inf, np.zeros(0, np.int16)
 
     def problem(self, frame: Frame, may_freeze: bool = False) -> str:
         """Return why `frame` says nothing about the room, or "". Only a real camera's images never repeat."""
