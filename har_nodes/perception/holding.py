@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from har_nodes.boxes import width_per_height
 from har_nodes.perception.foreground import Foreground, cells_of, changed, covered
 from har_nodes.perception.tracking import PoseDetection, Track
 
@@ -84,8 +85,8 @@ class Holder:
             place.cells, place.box_px, place.size_px, place.stamp_s = cells, box_px, size_px, stamp_s
             place.top_px = min(place.top_px + sunk_px, box_px[1])
             place.has_moved |= bool(np.abs(box_px - place.first_box_px).max() > _MOVED * size_px)
-            left, top, right, bottom = (box_px * per_px).tolist()
-            is_upright = right - left < _TRAILING_LEG * (bottom - top) or not place.is_down(box_px)
+            left, _, right, _ = (box_px * per_px).tolist()
+            is_upright = width_per_height(box_px) < _TRAILING_LEG or not place.is_down(box_px)
             place.is_leaving = (left < 1 or right > cells.shape[1] - 1) and is_upright
             standing_out = self._foreground.mask & covered([box_px * per_px], cells.shape)
             place.foreground = np.count_nonzero(standing_out) / (size_px * per_px) ** 2

@@ -19,7 +19,7 @@ def thumbnail(small: np.ndarray) -> np.ndarray:
     return cv2.resize(whole_cells, (width, height), interpolation=cv2.INTER_AREA)
 
 
-def changes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _changes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Return which cells of two thumbnails differ by more than noise."""
     return cv2.absdiff(first, second) > _CHANGED_LEVELS
 
@@ -29,7 +29,7 @@ def is_change(cells: np.ndarray) -> bool:
 
 
 def differs(first: np.ndarray, second: np.ndarray) -> bool:
-    return is_change(changes(first, second))
+    return is_change(_changes(first, second))
 
 
 class Schedule:
@@ -37,7 +37,9 @@ class Schedule:
 
     def __init__(self) -> None:
         self._last_s = -math.inf
-        self._last_view: np.ndarray | None = None
+        self._last_view = np.zeros((0, 0), np.uint8)
+        self.changed = np.zeros((0, 0), bool)
+        """The cells in which the view last claimed differs from the one before it."""
 
     def rested(self, stamp_s: float, rate_hz: float) -> bool:
         return not 0 < stamp_s - self._last_s < _SLACK / rate_hz
@@ -46,7 +48,9 @@ class Schedule:
         """Return whether `view` needs a look and, if so, count it as looked at."""
         last = self._last_view
         fresh = 0 < stamp_s - self._last_s < recheck_s
-        if fresh and last is not None and last.shape == view.shape and not differs(last, view):
+        comparable = last.shape == view.shape
+        changed = _changes(last, view) if comparable else np.ones(view.shape, bool)
+        if fresh and comparable and not is_change(changed):
             return False
-        self._last_s, self._last_view = stamp_s, view
+        self._last_s, self._last_view, self.changed = stamp_s, view, changed
         return True

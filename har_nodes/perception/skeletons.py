@@ -14,7 +14,7 @@ from har_nodes.perception.holding import Holder
 from har_nodes.perception.networks.runtimes import RuntimeSettings
 from har_nodes.perception.networks.yolo import Network, shrink
 from har_nodes.perception.pace import Pace
-from har_nodes.perception.schedule import Schedule, changes, differs, is_change, thumbnail
+from har_nodes.perception.schedule import Schedule, differs, is_change, thumbnail
 from har_nodes.perception.search import PersonSearch, PoseDetector
 from har_nodes.perception.tracking import PoseDetection, Track, Tracker
 from har_nodes.records import COCO_JOINTS, SEEN, Frame, PositionSource, Skeleton, Skeletons
@@ -57,7 +57,7 @@ class SkeletonFinder:
         self._shape: tuple[int, ...] = ()
         self._stamp_s = -math.inf
         self._followed_gray: np.ndarray = np.zeros((0, 0), np.uint8)
-        self._followed_view = self._detected_view = self._followed_gray
+        self._followed_view = self._followed_gray
 
     def update(self, frame: Frame, someone_is_there: bool = False, may_detect: bool = True) -> Skeletons:
         """With `someone_is_there`, as in a labelled photo, the best guess counts however doubtful it is.
@@ -90,12 +90,7 @@ class SkeletonFinder:
         recheck_s = 0.0 if self._every_frame else _RECHECK_S if people else _EMPTY_RECHECK_S
         if due and self._schedule.claim(stamp_s, view, recheck_s):
             confidence, before = self.settings.person_confidence, self._tracker.in_view
-            changed = (
-                changes(self._detected_view, view)
-                if self._detected_view.shape == view.shape
-                else np.ones(view.shape, bool)
-            )
-            self._detected_view, cells_per_px = view, view.shape[1] / self._shape[1]
+            changed, cells_per_px = self._schedule.changed, view.shape[1] / self._shape[1]
             known = covered((one.box_px * cells_per_px for one in people), view.shape, _AROUND_PEOPLE)
             self._search.has_unseen_change |= is_change(changed & ~known)
             self._tracker.update(self._sight(frame, confidence * _KEEP_CONFIDENCE), stamp_s, confidence)
